@@ -1,0 +1,1 @@
+"""A fast experiment runner for DQN and Double DQN."""

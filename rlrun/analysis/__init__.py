@@ -1,0 +1,1 @@
+"""Statistics and figures from run folders. Never imports torch."""

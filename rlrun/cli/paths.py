@@ -1,0 +1,25 @@
+"""Turning the optional PATH of a command into runs."""
+
+import sys
+from pathlib import Path
+
+from rlrun.errors import UserError
+from rlrun.runs.folder import RunFolder
+from rlrun.runs.search import find_runs, newest
+
+
+def named_or_newest(path: Path | None) -> Path:
+    if path is None:
+        path = newest()
+        print(f"Using the newest: {path}", file=sys.stderr)
+    return path
+
+
+def one_run(path: Path | None) -> RunFolder:
+    path = named_or_newest(path)
+    runs, _ = find_runs(path)
+    if not runs:
+        raise UserError(f"No job in {path} has started. Run them with: rlrun resume {path}")
+    if len(runs) > 1 and runs[0].path != path:
+        raise UserError(f"{path} holds {len(runs)} runs. Name one, such as {runs[0].path}")
+    return runs[0]

@@ -1,0 +1,1 @@
+"""The run folder. Nothing outside this package knows its layout."""
