@@ -1,0 +1,49 @@
+"""The interquartile mean across seeds, and its bootstrap intervals."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+MIN_SEEDS_FOR_INTERVAL = 3
+CURVE_RESAMPLES = 1_000
+SCORE_RESAMPLES = 10_000
+VALUES_IN_A_BATCH = 2_000_000
+
+
+def iqm(values: np.ndarray, axis: int = -1) -> np.ndarray:
+    """The mean after dropping the lowest and highest quarter, rounded down to whole values."""
+    ordered = np.sort(np.moveaxis(values, axis, -1))
+    count = ordered.shape[-1]
+    return ordered[..., count // 4 : count - count // 4].mean(axis=-1)
+
+
+def iqm_interval(values: np.ndarray, resamples: int = SCORE_RESAMPLES) -> np.ndarray:
+    """The low and high ends for the seeds along the last axis, or NaN if they are too few."""
+    if values.shape[-1] < MIN_SEEDS_FOR_INTERVAL:
+        return np.full((2, *values.shape[:-1]), np.nan)
+    return _bootstrap(iqm, [values], resamples)
+
+
+def lead_interval(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The low and high ends for how far one sample's interquartile mean is above another's."""
+    return _bootstrap(lambda a, b, axis: iqm(a, axis) - iqm(b, axis), [first, second])
+
+
+def _bootstrap(
+    statistic: Callable[..., np.ndarray],
+    samples: list[np.ndarray],
+    resamples: int = SCORE_RESAMPLES,
+) -> np.ndarray:
+    from scipy.stats import bootstrap  # Takes longer to import than one run takes to plot.
+
+    result = bootstrap(
+        [np.sort(sample) for sample in samples],  # So that the order of the runs cannot matter.
+        statistic,
+        n_resamples=resamples,
+        batch=max(1, VALUES_IN_A_BATCH // samples[0].size),
+        vectorized=True,
+        axis=-1,
+        method="percentile",
+        random_state=np.random.default_rng(0),
+    )
+    return np.array(result.confidence_interval)
