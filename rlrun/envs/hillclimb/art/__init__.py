@@ -1,0 +1,1 @@
+"""The drawing of Hill Climb. Only these modules import pygame."""
