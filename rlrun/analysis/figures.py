@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
@@ -148,7 +149,7 @@ def _annotate(
     axes.set_title(title, y=1)
     axes.set_xlabel(AXIS_NAMES[view.x])
     axes.set_ylabel(AXIS_NAMES.get(metric, metric))
-    if not any(len(line.get_xydata()) for line in axes.lines):
+    if not np.isfinite(axes.dataLim.y0):
         axes.text(0.5, 0.5, f"No {metric} recorded", ha="center", transform=axes.transAxes)
         axes.set(xticks=[], yticks=[])
         return

@@ -13,15 +13,18 @@ from rlrun.analysis.curves import Aggregate, Curve
 from rlrun.analysis.groups import Environment, Group
 from rlrun.analysis.labels import counted
 from rlrun.analysis.run import Run
+from rlrun.analysis.statistics import MIN_SEEDS_FOR_INTERVAL
 from rlrun.runs.folder import Table
 
 # Okabe and Ito's palette for colour-blind readers, less its yellow, which is faint on white.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 STYLES: list[dict[str, Any]] = [
-    {"color": colour, "marker": marker} for marker in ("", "o", "^") for colour in COLOURS
+    {"color": colour, "marker": marker, "markevery": 0.08, "markersize": 4.5}
+    for marker in ("", "o")
+    for colour in COLOURS
 ]
 UNNAMED_STYLE: dict[str, Any] = {"color": "0.8", "linewidth": 0.6, "zorder": 1}
-DASHES = ("-", (0, (4, 2)))
+DASHES: tuple[Any, ...] = ("-", (0, (4, 2)))
 VALUE_NAMES = {"q_predicted": "predicted: mean max Q", "q_realised": "realised: discounted return"}
 
 
@@ -134,10 +137,9 @@ def _line(axes: Axes, x: np.ndarray, y: np.ndarray, style: dict[str, Any]) -> Li
     known = np.pad(~np.isnan(y), 1)
     alone = known[1:-1] & ~known[:-2] & ~known[2:]
     if alone.any():  # A line through one point draws nothing.
-        axes.plot(
-            x[alone], y[alone], **style | {"marker": style.get("marker") or "o", "linestyle": ""}
-        )
-    (line,) = axes.plot(x, y, markevery=max(1, len(x) // 20), **style)
+        dots: dict[str, Any] = style | {"marker": "o", "markevery": None, "linestyle": ""}
+        axes.plot(x[alone], y[alone], **dots)
+    (line,) = axes.plot(x, y, **style)
     return line
 
 
@@ -154,8 +156,10 @@ def _notes(lines: Sequence[Aggregate], view: View) -> list[str]:
         notes.append("Lines: interquartile mean across seeds.")
     if any(not np.isnan(line.low).all() for line in lines):
         notes.append("Bands: 95% bootstrap interval.")
+    if any(1 < line.seeds < MIN_SEEDS_FOR_INTERVAL for line in lines):
+        notes.append(f"A band takes {MIN_SEEDS_FOR_INTERVAL} seeds.")
     if any((line.present[~np.isnan(line.y)] < line.seeds).any() for line in lines):
-        notes.append("Faint where some seeds have no data.")
+        notes.append("Faint: some seeds missing.")
     if any(line.seeds for line in lines) and view.table == "episodes":
         notes.append(f"Smoothed over {curves.SMOOTHING_SHARE:.0%} of the axis.")
     return notes

@@ -98,9 +98,10 @@ def _summarise(group: Group) -> Row:
 def _outcome(run: Run) -> Outcome:
     rows = run.read("eval", ["return_mean", "q_predicted", "q_realised", "capped", "seconds"])
     returns = rows["return_mean"]
-    if np.isnan(returns[-1]):
+    # A spreadsheet pads a cut line with blanks, which hides that its last number is cut too.
+    if np.isnan([returns[-1], rows["seconds"][-1]]).any():
         raise UserError(
-            f"{run.folder.table('eval')} has no return_mean in its last row. "
+            f"{run.folder.table('eval')} lacks return_mean or seconds in its last row. "
             "Restore the file, or leave this run out."
         )
     solved = returns >= (math.inf if run.solved_return is None else run.solved_return)

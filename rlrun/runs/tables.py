@@ -1,5 +1,6 @@
 """Reading a run's CSV files: as written, still growing, or saved again by a spreadsheet."""
 
+import csv
 import io
 import re
 from collections.abc import Callable, Sequence
@@ -15,6 +16,7 @@ Warn = Callable[[str], None]
 # The first line with a cell named step, so that titles and empty rows may stand above it.
 HEADER = re.compile(rb'(?im)^(?:\xef\xbb\xbf)?(?:.*[,;\t|])?[ "]*step[ "]*(?:[,;\t|].*)?$')
 HEADER_WITHIN_BYTES = 4096
+DECIMAL_POINT = re.compile(rb"\.\d")
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ def read_table(
     for name in wanted:
         if name not in named:
             raise UserError(f"{path} has no column {name}. {suggest(name, named)}")
-    table = _parse(path, _without_cut_line(path, data, header, warn), header)
+    table = _parse(path, _without_cut_line(path, data, header, warn), header, wanted)
     del data  # As large as the table, which the next lines copy.
     return _in_training_order(path, table)[wanted].reset_index(drop=True)
 
@@ -66,7 +68,7 @@ def _find_header(path: Path, data: bytes) -> _Header:
         )
     text = found[0].decode("utf-8-sig", errors="replace")
     separator = max(",;\t|", key=text.count)
-    names = [cell.strip().strip('"').strip().lower() for cell in text.split(separator)]
+    names = ["_".join(cell.replace('"', "").lower().split()) for cell in text.split(separator)]
     for name in names:
         if name and names.count(name) > 1:
             raise UserError(f"{path} has two columns named {name}. Remove one.")
@@ -89,9 +91,16 @@ def _without_cut_line(path: Path, data: bytes, header: _Header, warn: Warn) -> b
     return data
 
 
-def _parse(path: Path, data: bytes, header: _Header) -> pd.DataFrame:
+def _parse(path: Path, data: bytes, header: _Header, wanted: list[str]) -> pd.DataFrame:
     """The named columns as numbers, indexed by their line in the file."""
-    decimal = "." if data.find(b".", header.end) >= 0 else ","
+    # pandas refuses surplus cells in any row but the first, where it takes them for an index.
+    first_row = data[header.end + 1 : 2 * HEADER_WITHIN_BYTES].partition(b"\n")[0]
+    (cells,) = csv.reader([first_row.decode(errors="replace")], delimiter=header.separator)
+    if len(cells) > len(header.names):
+        raise UserError(
+            f"{path} is damaged: line {header.line + 1} has more cells than the header."
+        )
+    decimal = "." if DECIMAL_POINT.search(data, header.end) else ","
     try:
         table = pd.read_csv(
             io.BytesIO(data),
@@ -102,18 +111,17 @@ def _parse(path: Path, data: bytes, header: _Header) -> pd.DataFrame:
             skip_blank_lines=False,
             skipinitialspace=True,
             encoding_errors="replace",
-            float_precision="round_trip",
         )
     except pd.errors.ParserError as error:
         raise UserError(f"{path} is damaged: {str(error).split('error: ')[-1].strip()}.") from error
-    # pandas takes a first row's surplus cells for an index.
-    if len(table) and not isinstance(table.index, pd.RangeIndex):
-        raise UserError(
-            f"{path} is damaged: line {header.line + 1} has more cells than the header."
-        )
     table.index = pd.RangeIndex(len(table)) + header.line + 1
-    numbers = {name: _numbers(path, table[name], decimal) for name in header.names if name}
-    return pd.DataFrame(numbers, copy=False)
+    # Unwanted numbers are checked too: a 12,5 among them shows that a step of 1.000 is not 1.
+    kept = [n for n in header.names if n in ("step", *wanted) or (n and not _is_remarks(table[n]))]
+    return pd.DataFrame({name: _numbers(path, table[name], decimal) for name in kept}, copy=False)
+
+
+def _is_remarks(cells: pd.Series) -> bool:
+    return cells.dtype.kind not in "iuf" and not cells.astype(str).str.match(r"-?[\d.,]+$").any()
 
 
 def _numbers(path: Path, cells: pd.Series, decimal: str) -> pd.Series:
@@ -123,9 +131,9 @@ def _numbers(path: Path, cells: pd.Series, decimal: str) -> pd.Series:
     text = text[text != ""]
     numbers = pd.to_numeric(text.str.replace(decimal, "."), errors="coerce")
     if numbers.isna().any():
-        line = numbers.isna().idxmax()
+        line, cell = next(iter(text[numbers.isna()].items()))
         raise UserError(
-            f"{path}, line {line}: {cells.name} is {text[line][:40]!r}, which is not a plain "
+            f"{path}, line {line}: {cells.name} is {cell[:40]!r}, which is not a plain "
             "number. Save numbers with one kind of decimal mark and no thousands separator."
         )
     return numbers.astype(float).reindex(cells.index)
