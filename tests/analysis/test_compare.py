@@ -1,0 +1,117 @@
+import csv
+
+import pytest
+
+from rlrun.cli.main import dispatch
+from rlrun.errors import UserError
+from rlrun.runs.folder import RunFolder
+from rlrun.runs.sweep import write_plan
+from tests.analysis.synthetic import make_config, write_run
+
+
+@pytest.fixture
+def compare(tmp_path, capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+
+    def compare():
+        dispatch(["compare", str(tmp_path), "--csv", str(tmp_path / "table.csv")])
+        with (tmp_path / "table.csv").open(encoding="utf-8") as file:
+            return capsys.readouterr().out, list(csv.DictReader(file))
+
+    return compare
+
+
+def write_seeds(path, algorithm, finals):
+    for seed, final in enumerate(finals):
+        write_run(path / f"{algorithm}{seed}", seed, {"agent.algorithm": algorithm}, scores=[final])
+
+
+def test_a_row_comes_from_the_last_evaluations_of_finished_runs(tmp_path, compare):
+    write_run(tmp_path / "0", 0, scores=[500, 500, 100], q_predicted=[99, 99, 4.5])
+    write_run(tmp_path / "1", 1, scores=[0, 475, 400], q_predicted=[99, 99, 5.5])
+    write_run(tmp_path / "2", 2, scores=[0, 0, 10], q_realised=[1, 1, None], capped=[0, 0, 3])
+    write_run(tmp_path / "3", 3, scores=[500], status="failed")
+    write_run(tmp_path / "4", 4, scores=[500], status="running")
+    write_plan(tmp_path, {RunFolder(tmp_path / str(seed)): make_config(seed) for seed in range(6)})
+    text, (row,) = compare()
+    assert row == {
+        "environment": "cartpole",
+        "rank": "1",
+        "configuration": "agent=ddqn network=mlp",
+        "finished": "3",
+        "failed": "1",
+        "unfinished": "2",
+        "score": "170.0",
+        "score_low": "10.0",
+        "score_high": "400.0",
+        "solved_return": "475.0",
+        "solved": "2",
+        "steps_to_solve": "2000.0",
+        "seconds_to_solve": "4.0",
+        "overestimation": "1.5",
+    }
+    assert "3 170 10 to 400 2/3 2k 4 1.5 (1 failed, 2 unfinished)" in " ".join(text.split())
+    assert "In 1 run, schedule.eval_max_steps cut" in text
+
+
+def test_one_solved_run_does_not_speak_for_two_unsolved(tmp_path, compare):
+    write_seeds(tmp_path, "dqn", [500, 10, 10])
+    text, (row,) = compare()
+    assert (row["solved"], row["steps_to_solve"]) == ("1", "")
+    assert "1/3  never" in text
+
+
+@pytest.mark.parametrize(
+    ("dqn", "ddqn", "ranks", "verdict"),
+    [
+        ([400, 401], [1, 2], "12", "Too few seeds to separate the top two: 2 and 2"),
+        ([50, 51, 52, 53, 54], [1, 2, 3, 4, 5], "12", "agent=dqn beats agent=ddqn by 49"),
+        ([1, 20, 41, 60, 80], [0, 20, 40, 60, 80], "12", "Too few seeds to separate the top two,"),
+        ([500] * 5, [400] + [500] * 4, "11", "tie"),
+    ],
+)
+def test_the_verdict_claims_no_more_than_the_seeds_show(
+    tmp_path, compare, dqn, ddqn, ranks, verdict
+):
+    write_seeds(tmp_path, "dqn", dqn)
+    write_seeds(tmp_path, "ddqn", ddqn)
+    text, rows = compare()
+    assert "".join(row["rank"] for row in rows) == ranks
+    assert verdict in text
+    assert bool(rows[0]["score_low"]) == (len(dqn) > 2)
+
+
+def test_a_sweep_with_nothing_finished_still_has_a_table(tmp_path, compare):
+    write_run(tmp_path / "0", status="failed").table("eval").unlink()
+    write_plan(tmp_path, {RunFolder(tmp_path / "1"): make_config(1)})
+    text, (row,) = compare()
+    assert (row["rank"], row["score"]) == ("", "")
+    assert "(1 failed, 1 unfinished)" in text
+
+
+@pytest.mark.parametrize("last_line", ["", "2000,50", "2000,50,,,,,\n"])
+def test_a_cut_final_evaluation_is_never_taken_for_the_score(tmp_path, compare, last_line):
+    path = write_run(tmp_path / "0", scores=[100, 500]).table("eval")
+    path.write_text("".join(path.read_text().splitlines(keepends=True)[:-1]) + last_line)
+    with pytest.raises(UserError, match=r"eval\.csv.*Restore the file"):
+        compare()
+
+
+def test_long_labels_and_large_numbers_stay_whole_in_80_columns(tmp_path, compare):
+    for job in range(6):
+        side = job % 2
+        keys = ("schedule.target_sync_every", "agent.replay_capacity", "schedule.gradient_steps")
+        settings = dict.fromkeys(keys, 100_000 + side)
+        write_run(tmp_path / str(job), job, settings, scores=[-123_456.7 * (job + 1)])
+    text, rows = compare()
+    assert max(map(len, text.splitlines())) <= 80
+    assert all(row["configuration"] in " ".join(text.split()) for row in rows)
+    assert "-370.4k  -617.3k to -123.5k" in text
+
+
+def test_text_from_a_config_is_neither_markup_nor_a_formula(tmp_path, compare):
+    write_run(tmp_path / "0", settings={"env.name": "gym", "env.id": "=SUM(1)[red]"}, scores=[-5])
+    text, (row,) = compare()
+    assert "=SUM(1)[red]" in text
+    assert row["environment"].startswith("'")
+    assert row["score"] == "-5.0"
