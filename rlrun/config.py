@@ -1,14 +1,8 @@
 """Every setting, with its general default and the values that it allows."""
 
-import math
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, fields, is_dataclass
-from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
-
-from rlrun.errors import UserError, suggest
-
-T = TypeVar("T")
+from dataclasses import asdict, dataclass, field
+from typing import Annotated, Any, Literal
 
 
 @dataclass(frozen=True)
@@ -30,7 +24,7 @@ class EnvConfig:
     kwargs: dict[str, Any] = field(default_factory=dict)
     max_episode_steps: Count | None = None
     num_envs: Count = 1
-    scaling: Literal["auto", "bounds", "none"] = "auto"
+    scaling: Literal["auto", "none"] = "auto"
     input_scale: list[float] | None = None
     frame_size: Count | None = None
     frame_stack: Count | None = None
@@ -96,6 +90,7 @@ class ScheduleConfig:
     lr_decay_steps: Whole | None = None
     eval_every: Whole | None = None
     eval_episodes: Count | None = None
+    eval_share: Share = 0.1
     eval_max_steps: Count | None = None
     log_every: Count = 1000
     checkpoint_seconds: Positive = 30.0
@@ -105,6 +100,7 @@ class ScheduleConfig:
 class Config:
     seed: Whole = 0
     device: str = "auto"
+    threads: Count = 1
     env: EnvConfig = field(default_factory=EnvConfig)
     agent: AgentConfig = field(default_factory=AgentConfig)
     network: NetworkConfig = field(default_factory=NetworkConfig)
@@ -118,3 +114,16 @@ def flatten(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
             yield from flatten(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", value
+
+
+# These say how a run is carried out. Changing them does not make it another experiment.
+MACHINE_KEYS = ("device", "threads", "schedule.checkpoint_seconds")
+
+
+def differences(old: Config, new: Config) -> list[str]:
+    before, after = dict(flatten(asdict(old))), dict(flatten(asdict(new)))
+    return [
+        f"{key} is {before.get(key)}, not {after.get(key)}"
+        for key in before | after
+        if key not in MACHINE_KEYS and before.get(key) != after.get(key)
+    ]

@@ -6,11 +6,11 @@ from importlib.util import find_spec
 
 
 class UserError(Exception):
-    """Something the user can put right. The message names the key or file, the cause and the fix."""
+    """A mistake the user can put right. Its message names the key or file, cause and fix."""
 
 
-class NotFiniteError(UserError):
-    """A NaN or an infinity, caught before it could reach a checkpoint."""
+class StepError(UserError):
+    """A bad value, such as a NaN, caught before it could reach a checkpoint."""
 
 
 def suggest(word: object, choices: Iterable[str]) -> str:

@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from rlrun.errors import UserError, suggest
+from rlrun.training.signals import Stopped
 
 # Each is a module of this package with `add_arguments(parser)` and `run(args)`.
 COMMANDS = {
@@ -43,6 +44,8 @@ def dispatch(argv: list[str]) -> None:
 
 def main() -> None:
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    # Idle BLAS threads spin as they start. Training sets its own count, from `threads`.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Importing torch and Numba makes a million long-lived objects. At its usual threshold the
     # collector goes over them again and again.
     gc.set_threshold(200_000)
@@ -50,6 +53,8 @@ def main() -> None:
         dispatch(sys.argv[1:])
     except UserError as error:
         sys.exit(f"rlrun: {error}")
+    except Stopped as stop:
+        sys.exit(128 + stop.number)
     except KeyboardInterrupt:
         sys.exit(130)
     finally:

@@ -1,11 +1,19 @@
 """Turning the optional PATH of a command into runs."""
 
+import argparse
 import sys
 from pathlib import Path
 
 from rlrun.errors import UserError
 from rlrun.runs.folder import RunFolder
 from rlrun.runs.search import find_runs, newest
+
+
+def add_policy_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "path", nargs="?", type=Path, metavar="PATH", help="default: the newest run"
+    )
+    parser.add_argument("--checkpoint", choices=["last", "best"], default="last")
 
 
 def named_or_newest(path: Path | None) -> Path:

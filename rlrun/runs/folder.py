@@ -60,6 +60,14 @@ class RunFolder:
     def write_record(self, record: Record) -> None:
         write_json(self.path / RECORD_NAME, asdict(record))
 
+    def is_live(self) -> bool:
+        """Whether a process is training here now."""
+        try:
+            with self.locked():
+                return False
+        except UserError:
+            return True
+
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Be the folder's only writer. The system drops the lock if the process dies."""

@@ -12,6 +12,8 @@ Plan = dict[RunFolder, dict[str, Any]]
 
 
 def write_plan(sweep: Path, plan: Plan) -> None:
+    """Jobs planned by an earlier launch into the same folder stay in the plan."""
+    plan = (read_plan(sweep) if (sweep / PLAN_NAME).exists() else {}) | plan
     jobs = {run.path.relative_to(sweep).as_posix(): config for run, config in plan.items()}
     write_json(sweep / PLAN_NAME, {"format_version": FORMAT_VERSION, "jobs": jobs})
 

@@ -1,0 +1,7 @@
+# @package _global_
+defaults:
+  - cartpole
+  - _self_
+env:
+  name: cartpole_shaped
+  shaping: cartpole

@@ -1,0 +1,8 @@
+# @package _global_
+defaults:
+  - mountaincar
+  - _self_
+env:
+  name: mountaincar_shaped
+  shaping: mountaincar
+  max_episode_steps: 3000

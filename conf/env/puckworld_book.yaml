@@ -1,0 +1,8 @@
+# @package _global_
+defaults:
+  - puckworld
+  - _self_
+env:
+  name: puckworld_book
+  id: rlrun/PuckWorldBook-v0
+  solved_return: -11

@@ -1,0 +1,1 @@
+# The environment's own choice; failing that, cnn for images and mlp for the rest.

@@ -1,0 +1,2 @@
+kind: linear
+hidden: []

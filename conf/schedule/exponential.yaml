@@ -1,0 +1,1 @@
+epsilon_decay: exponential

@@ -1,0 +1,1 @@
+# Keeps the environment's tuned schedule.

@@ -1,0 +1,84 @@
+"""The DQN agent: acts epsilon-greedily, and learns from replayed transitions."""
+
+import math
+import random
+from typing import Any
+
+import numpy as np
+
+from rlrun.agent.approximator import Approximator
+from rlrun.agent.replay import TRANSITION, Replay
+from rlrun.agent.samplers import PrioritizedSampler, UniformSampler
+from rlrun.agent.td import td_loss
+from rlrun.config import AgentConfig
+from rlrun.errors import StepError
+
+
+class Agent:
+    def __init__(
+        self, config: AgentConfig, approximator: Approximator, replay: Replay, seed: int
+    ) -> None:
+        self.approximator, self.replay = approximator, replay
+        sampler = PrioritizedSampler if config.prioritized else UniformSampler
+        self._sampler = sampler(replay, config, seed)
+        self._random = random.Random(seed)
+        self._huber_delta = config.huber_delta if config.loss == "huber" else math.inf
+
+        architecture, batch = approximator.network.architecture, config.batch_size
+        self.actions = architecture.actions
+        self._transitions = np.zeros(batch, TRANSITION)
+        self._inputs = np.zeros(
+            (2, batch, math.prod(architecture.input_shape)), replay.frames.dtype
+        )
+        self._errors = np.zeros(batch, np.float32)
+        self._gradient = np.zeros((self.actions, batch), np.float32)
+        # Double DQN asks for one more set of Q-values, the online network's for the next states,
+        # and chooses the next action by those. That is all the difference.
+        double = config.algorithm == "ddqn"
+        self._predictions = np.zeros((3 if double else 2, self.actions, batch), np.float32)
+        self._q, self._next_q_target = self._predictions[:2]
+        self._next_q_chooser = self._predictions[-1]
+
+    def act(self, inputs: np.ndarray, epsilon: float) -> list[int]:
+        """An action for each row. The network runs once for them all, and only if one needs it."""
+        actions: list[int] = []
+        q = None
+        for row in range(len(inputs)):
+            if self._random.random() < epsilon:
+                actions.append(self._random.randrange(self.actions))
+            else:
+                q = self.approximator.q_values(inputs) if q is None else q
+                actions.append(int(q[row].argmax()))
+        return actions
+
+    def learn(self, lr: float, progress: float) -> tuple[float, float]:
+        """Make one gradient step. Give the batch's loss and mean Q-value."""
+        sampler = self._sampler
+        sampler.draw(progress)
+        self.replay.gather(sampler.indices, self._transitions, self._inputs)
+        self.approximator.predict(self._inputs, self._predictions)
+        loss, q_mean = td_loss(
+            self._q, self._next_q_chooser, self._next_q_target, self._transitions,
+            sampler.weights, self._huber_delta, self._errors, self._gradient,
+        )  # fmt: skip
+        if not math.isfinite(loss):
+            raise StepError(f"the loss is {loss}. Try a lower agent.lr, or smaller rewards")
+        self.approximator.descend(self._gradient, lr)
+        sampler.update(self._errors)
+        return loss, q_mean
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "approximator": self.approximator.state(),
+            "replay": self.replay.state(),
+            "sampler": self._sampler.state(),
+            "random": self._random.getstate(),
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.approximator.restore(state["approximator"])
+        self.replay.restore(state["replay"])
+        self._sampler.restore(state["sampler"])
+        self._random.setstate(state["random"])
+        if not self.replay.in_bounds(self.actions):
+            raise ValueError("The replay points outside itself.")

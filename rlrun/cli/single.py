@@ -1,0 +1,33 @@
+"""Training one run in the foreground."""
+
+import shlex
+import sys
+from pathlib import Path
+
+from rlrun.cli.plot import save_default_figure
+from rlrun.cli.progress import Progress
+from rlrun.runs.folder import RunFolder
+from rlrun.training.blueprint import Blueprint
+from rlrun.training.job import run_job
+from rlrun.training.signals import Stopped
+
+
+def train_one(blueprint: Blueprint, folder: RunFolder, extend: bool = False) -> None:
+    config = blueprint.config
+    title = (
+        f"{config.env.id if config.env.name == 'gym' else config.env.name} {config.agent.algorithm}"
+    )
+    try:
+        with Progress(title, config.schedule.total_steps) as progress:
+            record = run_job(blueprint, folder, progress, extend)
+    except (Stopped, KeyboardInterrupt):
+        print(f"Interrupted. Continue with: {resume_command(folder.path)}", file=sys.stderr)
+        raise
+    effort = f"{record.step:,} steps in {record.train_seconds:.1f} s"
+    print(f"Final score: {record.final_return:.2f} (greedy), after {effort}")
+    save_default_figure(folder.path)
+    print(f"Run folder: {folder.path}")
+
+
+def resume_command(path: Path) -> str:
+    return shlex.join(["rlrun", "resume", str(path)])

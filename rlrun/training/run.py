@@ -1,0 +1,179 @@
+"""A trainer tied to its folder: evaluating, writing and saving between stretches of training."""
+
+import math
+import random
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from statistics import fmean
+from time import monotonic
+from typing import Any, Protocol
+
+import numpy as np
+
+from rlrun.agent.devices import using_threads
+from rlrun.envs.encoders import restore_encoder
+from rlrun.envs.scaling import scaled
+from rlrun.errors import StepError, UserError
+from rlrun.runs.checkpoints import reading, save_checkpoint
+from rlrun.runs.csv_log import CsvLog
+from rlrun.runs.folder import Record, RunFolder
+from rlrun.runs.resume_state import ResumeState
+from rlrun.training.blueprint import Blueprint
+from rlrun.training.evaluation import capped_note
+from rlrun.training.evaluator import Evaluator
+from rlrun.training.loop import Trainer
+from rlrun.training.metrics import columns
+from rlrun.training.policy import describe_policy
+from rlrun.training.seeds import derive_seed
+from rlrun.training.signals import Stopped, StopRequest
+
+STRETCH_SECONDS = 0.2  # The longest that a signal waits to be noticed.
+RECORD_SECONDS = 2.0
+
+
+class Watcher(Protocol):
+    def progress(self, step: int, recent_return: float | None) -> None: ...
+    def note(self, message: str) -> None: ...
+
+
+class Run:
+    def __init__(self, blueprint: Blueprint, folder: RunFolder, watcher: Watcher) -> None:
+        self.config, self.folder, self.watcher = blueprint.config, folder, watcher
+        self.saved = ResumeState(folder)
+        state = self.saved.load()
+        for seed_globals in (random.seed, np.random.seed):  # Some environments draw on these.
+            seed_globals(derive_seed(self.config.seed, "globals"))
+        if state is None:
+            encoder = scaled(blueprint.encoder, self.config.env, self.config.schedule.total_steps)
+        else:
+            with reading(self.saved.path):
+                encoder = restore_encoder(state["encoder"])
+        self.blueprint = replace(blueprint, encoder=encoder)
+        self.trainer = Trainer(self.blueprint)
+        self.evaluator = Evaluator(self.config, encoder)
+        tables = columns(shaped=self.config.env.shaping != "none")
+        self.logs = {name: CsvLog(folder.table(name), tables[name]) for name in tables}
+        self.recent_returns: deque[Any] = deque(maxlen=20)
+        with self._naming_the_step():
+            if state is None:
+                self._start()
+            else:
+                self._restore(state)
+
+    def train(self, record: Record, stop: StopRequest) -> None:
+        """Train to the end, keeping the record up to date. A signal saves and raises Stopped."""
+        record.device = str(self.trainer.agent.approximator.network.readout.device)
+        try:
+            with using_threads(self.config.threads), self._naming_the_step():
+                try:
+                    self._alternate(record, stop)
+                except Stopped:
+                    self._save()
+                    raise
+                record.final_return = self.evaluator.score
+                self._save()
+        finally:
+            self._update(record)
+            for env in (*self.trainer.envs, self.evaluator.env):
+                env.close()
+            self._write_rows()
+
+    def _alternate(self, record: Record, stop: StopRequest) -> None:
+        trainer, evaluator, schedule = self.trainer, self.evaluator, self.config.schedule
+        saved_at = recorded_at = monotonic()
+        while True:
+            if evaluator.is_due(trainer.step, trainer.metrics.episodes, trainer.finished):
+                self._evaluate(stop)
+            self._write_rows()
+            recent = fmean(self.recent_returns) if self.recent_returns else None
+            self.watcher.progress(trainer.step, recent)
+            if trainer.finished:
+                return
+            stop.check()
+            if monotonic() - saved_at >= schedule.checkpoint_seconds:
+                self._save()
+                saved_at = monotonic()
+            if monotonic() - recorded_at >= RECORD_SECONDS:
+                self.folder.write_record(self._update(record))
+                recorded_at = monotonic()
+            stretch = min(STRETCH_SECONDS, schedule.checkpoint_seconds)
+            trainer.train(evaluator.next_step(trainer.step), monotonic() + stretch)
+
+    def _evaluate(self, stop: StopRequest) -> None:
+        trainer = self.trainer
+
+        def q_values(inputs: np.ndarray) -> np.ndarray:
+            stop.check()
+            return trainer.agent.approximator.q_values(inputs)
+
+        with self._naming_the_step("in the evaluation at"):
+            summary = self.evaluator.evaluate(q_values, trainer.step, trainer.finished)
+        trainer.metrics.evaluation(trainer.step, summary)
+        if trainer.finished and summary["capped"]:
+            self.watcher.note(capped_note(summary, self.config))
+        policy = self._save_last()
+        if self.evaluator.score >= (self.best["score"] if self.best else -math.inf):
+            self.best = policy | {"score": self.evaluator.score}
+            save_checkpoint(self.folder.checkpoint("best"), self.best)
+
+    def _write_rows(self) -> None:
+        rows = self.trainer.metrics.take_rows()
+        self.recent_returns.extend(row["episode_return"] for row in rows["episodes"])
+        for name, log in self.logs.items():
+            log.append(rows[name])
+
+    def _update(self, record: Record) -> Record:
+        record.step, record.train_seconds = self.trainer.step, self.trainer.metrics.seconds
+        return record
+
+    def _save_last(self) -> dict[str, Any]:
+        network, blueprint = self.trainer.agent.approximator.network, self.blueprint
+        policy = describe_policy(network, blueprint.encoder, blueprint.first_action)
+        policy["step"] = self.trainer.step
+        save_checkpoint(self.folder.checkpoint("last"), policy)
+        return policy
+
+    def _save(self) -> None:
+        self._write_rows()
+        self._save_last()
+        state = {
+            "encoder": asdict(self.blueprint.encoder),
+            "trainer": self.trainer.state(),
+            "evaluator": self.evaluator.state(),
+            "best": self.best,
+            "tables": {name: log.mark() for name, log in self.logs.items()},
+        }
+        self.saved.save(state, self.trainer.agent.replay.rings())
+
+    def _start(self) -> None:
+        self.best: dict[str, Any] | None = None
+        for log in self.logs.values():
+            log.start()
+        self.trainer.start()
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        agent = self.trainer.agent
+        with reading(self.saved.path):
+            self.saved.load_rings({name: ring.array for name, ring in agent.replay.rings().items()})
+            agent.restore(state["trainer"]["agent"])
+            self.evaluator.restore(state["evaluator"])
+            self.best = state["best"]
+        if not self.trainer.restore(state["trainer"]):
+            self.watcher.note(
+                "The episode in progress did not play out the same way again, so a new episode "
+                "starts. Resuming is exact if an environment's randomness is all from np_random."
+            )
+        for name, log in self.logs.items():
+            log.rewind(state["tables"][name])
+        if self.best:  # The file may be from after the save.
+            save_checkpoint(self.folder.checkpoint("best"), self.best)
+        self.watcher.note(f"Resuming {self.folder.path} from step {self.trainer.step:,}.")
+
+    @contextmanager
+    def _naming_the_step(self, when: str = "at") -> Iterator[None]:
+        try:
+            yield
+        except StepError as error:
+            raise UserError(f"Stopped {when} step {self.trainer.step}: {error}.") from error
