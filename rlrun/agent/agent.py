@@ -26,6 +26,7 @@ class Agent:
 
         architecture, batch = approximator.network.architecture, config.batch_size
         self.actions = architecture.actions
+        self._greedy = np.zeros(len(replay.latest), np.int64)
         self._transitions = np.zeros(batch, TRANSITION)
         self._inputs = np.zeros(
             (2, batch, math.prod(architecture.input_shape)), replay.frames.dtype
@@ -40,15 +41,13 @@ class Agent:
         self._next_q_chooser = self._predictions[-1]
 
     def act(self, inputs: np.ndarray, epsilon: float) -> list[int]:
-        """An action for each row. The network runs once for them all, and only if one needs it."""
-        actions: list[int] = []
-        q = None
-        for row in range(len(inputs)):
+        """An action for each environment's row, from one pass of the network."""
+        if epsilon < 1:
+            self.approximator.greedy(inputs, self._greedy)
+        actions = self._greedy.tolist()
+        for row in range(len(actions)):
             if self._random.random() < epsilon:
-                actions.append(self._random.randrange(self.actions))
-            else:
-                q = self.approximator.q_values(inputs) if q is None else q
-                actions.append(int(q[row].argmax()))
+                actions[row] = self._random.randrange(self.actions)
         return actions
 
     def learn(self, lr: float, progress: float) -> tuple[float, float]:

@@ -24,6 +24,10 @@ class Approximator(ABC):
     def q_values(self, inputs: np.ndarray) -> np.ndarray:
         """(rows, inputs) -> (rows, actions), from the online weights."""
 
+    def greedy(self, inputs: np.ndarray, actions: np.ndarray) -> None:
+        """Fill in the best action for each row."""
+        self.q_values(inputs).argmax(1, out=actions)
+
     @abstractmethod
     def predict(self, inputs: np.ndarray, q: np.ndarray) -> None:
         """From (2, batch, inputs), fill q, which is (2 or 3, actions, batch).

@@ -29,6 +29,11 @@ class DenseApproximator(Approximator):
             self._vectors, self._widths, self._readout, self._tanh, self._scale, inputs
         )
 
+    def greedy(self, inputs: np.ndarray, actions: np.ndarray) -> None:
+        kernels.greedy(
+            self._vectors, self._widths, self._readout, self._tanh, self._scale, inputs, actions
+        )
+
     def predict(self, inputs: np.ndarray, q: np.ndarray) -> None:
         kernels.predict(
             self._vectors, self._widths, self._readout, self._tanh, self._scale,

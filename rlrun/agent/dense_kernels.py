@@ -44,16 +44,27 @@ def _layer(vector: np.ndarray, at: int, inputs: int, outputs: int) -> tuple[np.n
 
 @kernel
 def _multiply(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
-    if len(a) > THIN:
+    """out = a @ b"""
+    if len(a) > THIN and len(b) > 2:
         np.dot(a, b, out)
         return
+    out.fill(0)
     for row in range(len(a)):
-        for i in range(b.shape[1]):
-            out[row, i] = 0
         for k in range(len(b)):
             factor = a[row, k]
             for i in range(b.shape[1]):
                 out[row, i] += factor * b[k, i]
+
+
+@kernel
+def _correlate(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
+    """out = a @ b.T"""
+    if min(len(a), len(b)) > THIN:
+        np.dot(a, b.T, out)
+        return
+    for row in range(len(a)):
+        for column in range(len(b)):
+            out[row, column] = _inner(a, row, b[column])
 
 
 @kernel
@@ -109,26 +120,68 @@ def descend(
     values, slopes = units[0], units[1]
     at, first = vectors.shape[1], len(values) - widths[-1]
     dy = slopes[first:]
-    np.dot(readout.T, gradient, dy)
+    _multiply(readout.T, gradient, dy)
     for layer in range(len(widths) - 2, -1, -1):
         inputs, outputs = widths[layer], len(dy)
         at, first = at - (inputs + 1) * outputs, first - inputs
         x, dx = values[first : first + inputs], slopes[first : first + inputs]
+        matrix = _layer(vectors[ONLINE], at, inputs, outputs)[0]
         matrix_gradient, bias_gradient = _layer(vectors[GRADIENT], at, inputs, outputs)
-        np.dot(dy, x.T, matrix_gradient)
-        for unit in range(outputs):
-            total = ZERO
-            for i in range(dy.shape[1]):
-                total += dy[unit, i]
-            bias_gradient[unit] = total
+
+        # A ReLU that is off for the whole batch, as half of them can be, passes nothing back.
+        # Work on the rows of the others alone, with the gradient's memory to pack them in.
+        live = _pack_live_rows(dy, bias_gradient)
+        dy, packed = dy[: len(live)], matrix_gradient[: len(live)]
         if layer > 0:
-            np.dot(_layer(vectors[ONLINE], at, inputs, outputs)[0].T, dy, dx)
+            for row in range(len(live)):
+                _copy_row(matrix, live[row], packed, row)
+            _multiply(packed.T, dy, dx)
             for unit in range(inputs):
                 for i in range(dx.shape[1]):
                     value = x[unit, i]
                     dx[unit, i] *= ONE - value * value if tanh else ONE if value > 0 else ZERO
+        _correlate(dy, x, packed)
+        _unpack_rows(matrix_gradient, live)
         dy = dx
     _adam(vectors, lr, eps, max_norm, updates)
+
+
+@kernel
+def _copy_row(source: np.ndarray, row: int, destination: np.ndarray, new_row: int) -> None:
+    for i in range(source.shape[1]):
+        destination[new_row, i] = source[row, i]
+
+
+@kernel
+def _pack_live_rows(rows: np.ndarray, sums: np.ndarray) -> np.ndarray:
+    """Sum each row, move those that are not all zero to the top, and give their old places."""
+    live, count = np.empty(len(rows), np.int64), 0
+    for row in range(len(rows)):
+        total = size = ZERO
+        for i in range(rows.shape[1]):
+            total += rows[row, i]
+            size += abs(rows[row, i])
+        sums[row] = total
+        if size != 0:
+            if count < row:
+                _copy_row(rows, row, rows, count)
+            live[count] = row
+            count += 1
+    return live[:count]
+
+
+@kernel
+def _unpack_rows(rows: np.ndarray, live: np.ndarray) -> None:
+    packed = len(live) - 1
+    for row in range(len(rows) - 1, -1, -1):
+        if packed < 0 or live[packed] != row:
+            for i in range(rows.shape[1]):
+                rows[row, i] = 0
+        elif packed < row:
+            _copy_row(rows, packed, rows, row)
+            packed -= 1
+        else:
+            break
 
 
 @kernel
@@ -186,6 +239,24 @@ def q_values(
         for action in range(len(readout)):
             q[row, action] = _inner(readout, action, x)
     return q
+
+
+@kernel
+def greedy(
+    vectors: np.ndarray,
+    widths: np.ndarray,
+    readout: np.ndarray,
+    tanh: bool,
+    scale: float,
+    inputs: np.ndarray,
+    actions: np.ndarray,
+) -> None:
+    q = q_values(vectors, widths, readout, tanh, scale, inputs)
+    for row in range(len(q)):
+        actions[row] = 0
+        for action in range(1, q.shape[1]):
+            if q[row, action] > q[row, actions[row]]:
+                actions[row] = action
 
 
 @kernel

@@ -14,6 +14,7 @@ import numpy as np
 from rlrun.compiling import kernel
 from rlrun.errors import StepError
 
+FLOAT32 = np.dtype(np.float32)
 NOT_FINITE = "the environment's observation is NaN or infinite"
 
 
@@ -52,7 +53,8 @@ class VectorEncoder:
         return np.concatenate(parts, axis=None, dtype=float)
 
     def encode(self, observation: Any, frame: np.ndarray) -> None:
-        numbers = self.numbers(observation)
+        is_plain = type(observation) is np.ndarray and observation.dtype is FLOAT32
+        numbers = observation.ravel() if is_plain else self.numbers(observation)
         if not _encode_numbers(numbers, self._table, frame):
             if not np.isfinite(numbers).all():
                 raise StepError(NOT_FINITE)

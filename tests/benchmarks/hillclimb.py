@@ -24,7 +24,7 @@ def hold_the_gas(observation):
     return GAS
 
 
-def scripted(observation, cruise=11, rush=4, lead=0.2, aim=0.5, slack=0.1, wheelie=0.5, excess=3):
+def scripted(observation, cruise=11.3, rush=5.6, lead=0.34, aim=0.42, slack=0.05, wheelie=0.2, excess=5):
     """Match the slope in the air, catch wheelies, and keep a speed that rises before a climb.
 
     The defaults come from a random search on seeds below 1,000.

@@ -17,9 +17,9 @@ WHEEL_MASS, WHEEL_MOMENT = 25.0, 2.5
 STIFFNESS, DAMPING = 7000.0, 600.0
 GRIP = 1.2
 
-TOP_SPIN = 34.0
+TOP_SPIN = 38.0
 # For each action: the spin that the wheels seek, and the torque on each.
-DRIVE = {COAST: (0.0, 15.0), GAS: (TOP_SPIN, 650.0), BRAKE: (-12.0, 650.0)}
+DRIVE = {COAST: (0.0, 15.0), GAS: (TOP_SPIN, 820.0), BRAKE: (-12.0, 820.0)}
 # Likewise for the chassis while it flies. Gas lifts the nose.
 TILT = {COAST: (0.0, 0.0), GAS: (3.5, 750.0), BRAKE: (-3.5, 750.0)}
 

@@ -28,7 +28,7 @@ TICKS_PER_STEP = 3
 TICK = 1 / (STEPS_PER_SECOND * TICKS_PER_STEP)
 GRAVITY = 12.0
 
-FULL_TANK = 18 * STEPS_PER_SECOND  # steps: the engine burns fuel whatever the driver does
+FULL_TANK = 15 * STEPS_PER_SECOND  # steps: the engine burns fuel whatever the driver does
 COIN_REACH = 1.5
 COIN_BONUS = 0.25
 CRASH_PENALTY = 20.0

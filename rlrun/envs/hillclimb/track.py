@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-FINISH = 800
-FUEL_CANS = (100, 215, 345, 485, 635)
+FINISH = 700
+FUEL_CANS = (100, 235, 390, 550)
 COINS = tuple(row + 2 * n for row in range(24, FINISH - 20, 38) for n in range(4))
 COIN_HEIGHT = 1.3
 
@@ -14,8 +14,8 @@ FIRST_X, LAST_X = -60, FINISH + 80
 BANK_X, FIRST_HILL_X = -10, 6
 
 # Each pair holds a value at the start and one at the finish.
-STEEPNESS = (0.28, 0.85)
-BUMP_HEIGHT = (0.1, 0.8)
+STEEPNESS = (0.25, 0.66)
+BUMP_HEIGHT = (0.08, 0.66)
 SLOPE_LENGTHS = (8.0, 20.0)
 BUMP_LENGTH = 3
 
