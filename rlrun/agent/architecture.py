@@ -1,7 +1,7 @@
 """A network's layers and sizes, worked out without torch so that mistakes are reported at once."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -36,7 +36,7 @@ class Architecture:
 
     @classmethod
     def restore(cls, fields: dict[str, Any]) -> "Architecture":
-        return cls(**fields | {"conv": [ConvLayer(**layer) for layer in fields["conv"]]})
+        return replace(cls(**fields), conv=[ConvLayer(**layer) for layer in fields["conv"]])
 
     def conv_shapes(self) -> list[list[int]]:
         """The shape of the input, then of each convolution's or pool's output."""

@@ -40,7 +40,7 @@ class Replay:
         self.capacity, self.n_step, self.gamma = config.replay_capacity, config.n_step, config.gamma
         # The oldest transition looks back this much further, for its start and that one's stack.
         self.slots = self.capacity + 2 * num_envs * (self.n_step + stack)
-        self.frames = np.zeros((self.slots, frame_size), frame_dtype)
+        self.frames: np.ndarray = np.zeros((self.slots, frame_size), frame_dtype)
         self.steps = np.zeros(self.slots, STEP)
         self.transitions = np.zeros(self.slots, TRANSITION)
         self.counts = np.zeros(3, np.int64)

@@ -4,7 +4,7 @@ import argparse
 import json
 import sys
 
-from rlrun.cli.paths import add_policy_arguments, one_run
+from rlrun.cli.paths import add_policy_arguments, add_seed_argument, one_run
 from rlrun.errors import UserError
 from rlrun.validation import parse_config
 
@@ -12,15 +12,13 @@ from rlrun.validation import parse_config
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_policy_arguments(parser)
     parser.add_argument("--episodes", type=int, default=100, metavar="N", help="default: 100")
-    parser.add_argument(
-        "--seed", type=int, default=0, metavar="S", help="episode i starts from reset(seed=S+i)"
-    )
+    add_seed_argument(parser)
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
 
 def run(args: argparse.Namespace) -> None:
-    if args.episodes < 1 or args.seed < 0:
-        raise UserError("--episodes must be 1 or more, and --seed 0 or more.")
+    if args.episodes < 1:
+        raise UserError("--episodes must be 1 or more.")
     folder = one_run(args.path)
     config = parse_config(folder.read_record().config)
 

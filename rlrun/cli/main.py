@@ -42,13 +42,21 @@ def dispatch(argv: list[str]) -> None:
         import_module("rlrun.cli.train").run(argv)
 
 
-def main() -> None:
+def _settle_libraries() -> None:
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    # SDL complains on stderr as it looks for sound, or for a display that is not there.
+    os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
+    if sys.platform == "linux" and not (os.getenv("DISPLAY") or os.getenv("WAYLAND_DISPLAY")):
+        os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
     # Idle BLAS threads spin as they start. Training sets its own count, from `threads`.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Importing torch and Numba makes a million long-lived objects. At its usual threshold the
     # collector goes over them again and again.
     gc.set_threshold(200_000)
+
+
+def main() -> None:
+    _settle_libraries()
     try:
         dispatch(sys.argv[1:])
     except UserError as error:

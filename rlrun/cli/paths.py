@@ -16,6 +16,21 @@ def add_policy_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--checkpoint", choices=["last", "best"], default="last")
 
 
+def add_seed_argument(parser: argparse.ArgumentParser) -> None:
+    def seed(text: str) -> int:
+        if int(text) < 0:
+            raise ValueError
+        return int(text)
+
+    parser.add_argument(
+        "--seed",
+        type=seed,
+        default=10_000,
+        metavar="S",
+        help="episode i starts from reset(seed=S+i) (default: %(default)s)",
+    )
+
+
 def named_or_newest(path: Path | None) -> Path:
     if path is None:
         path = newest()

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     import pygame
 
 
-class DrawnEnv(gymnasium.Env[np.ndarray | int, int]):
+class DrawnEnv(gymnasium.Env):
     """An environment that offers both render modes, given `picture_size` and `draw`."""
 
     metadata: dict[str, Any] = {"render_modes": ["human", "rgb_array"], "render_fps": 30}  # noqa: RUF012

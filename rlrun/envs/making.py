@@ -33,8 +33,8 @@ class ActionRepeat(gymnasium.Wrapper):
 
 def make_gym_env(config: EnvConfig, render: bool = False) -> gymnasium.Env:
     spec = _find_spec(config)
-    kwargs = config.kwargs | ({"render_mode": "rgb_array"} if render else {})
-    _check_arguments(spec, config, render)
+    kwargs: dict[str, Any] = config.kwargs | ({"render_mode": "rgb_array"} if render else {})
+    _check_arguments(spec, config, kwargs)
     env = gymnasium.make(
         # These two wrappers cost time on every step, and rlrun makes their checks itself.
         replace(spec, order_enforce=False, disable_env_checker=True),
@@ -53,15 +53,17 @@ def _find_spec(config: EnvConfig) -> EnvSpec:
     module_name, _, name = str(config.id).rpartition(":")
     if config.atari or name.startswith("ALE/"):
         require_extra("atari", "ale_py", f"env.id={config.id}")
-        import_module("ale_py").ALEInterface.setLoggerMode(import_module("ale_py").LoggerMode.Error)
+        import ale_py  # Registers the games.
+
+        ale_py.ALEInterface.setLoggerMode(ale_py.LoggerMode.Error)
     members = vars(_import_users_module(module_name)) if module_name else {}
-    classes = {
+    classes: dict[str, Any] = {
         key: member
         for key, member in members.items()
         if isinstance(member, type) and issubclass(member, gymnasium.Env)
     }
     if name in classes:
-        return EnvSpec(classes[name].__name__.encode("ascii", "ignore").decode(), classes[name])
+        return EnvSpec(name, classes[name])
     if name not in gymnasium.registry:
         if name in members:
             raise UserError(f"env.id={config.id} is not a subclass of gymnasium.Env. Name one.")
@@ -90,23 +92,19 @@ def _import_users_module(name: str) -> Any:
         ) from None
 
 
-def _check_arguments(spec: EnvSpec, config: EnvConfig, render: bool) -> None:
+def _check_arguments(spec: EnvSpec, config: EnvConfig, kwargs: dict[str, Any]) -> None:
     creator: Any = spec.entry_point
     if isinstance(creator, str):
         creator = load_env_creator(creator)
     metadata = getattr(creator, "metadata", None)
-    if (
-        render
-        and isinstance(metadata, dict)
-        and "rgb_array" not in metadata.get("render_modes", ())
-    ):
+    draws = not isinstance(metadata, dict) or "rgb_array" in metadata.get("render_modes", ())
+    if kwargs.get("render_mode") == "rgb_array" and not draws:
         raise UserError(
             f"env.id={config.id} draws no frames, which network=cnn and watch need. "
             "Give it the render mode rgb_array."
         )
-    arguments = spec.kwargs | config.kwargs | ({"render_mode": "rgb_array"} if render else {})
     try:
-        inspect.signature(creator).bind(**arguments)
+        inspect.signature(creator).bind(**spec.kwargs | kwargs)
     except TypeError as error:
         raise UserError(
             f"env.kwargs do not suit {config.id}: {error}. Set each as +env.kwargs.NAME=VALUE"

@@ -2,7 +2,7 @@
 
 import os
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +24,7 @@ class CsvLog:
             file.write(data)
         self._rows, self._size, self._checksum = len(lines) - 1, len(data), zlib.crc32(data)
 
-    def append(self, rows: list[Row]) -> None:
+    def append(self, rows: Sequence[Row]) -> None:
         if not rows:
             return
         data = "".join(map(self._line, rows)).encode()

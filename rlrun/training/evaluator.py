@@ -36,7 +36,7 @@ class Evaluator:
         return self._steps_used + one_episode <= self._schedule.eval_share * step
 
     def evaluate(self, q_values: QFunction, step: int, final: bool) -> Summary:
-        """Every evaluation in a run starts from the same seeds, so their scores compare fairly."""
+        """Every evaluation in a run starts from the same seeds, so that they compare better."""
         episodes = self._schedule.eval_episodes
         budget = self._schedule.eval_share * (step if final else self._every) / 2
         first_seed = derive_seed(self._config.seed, "evaluation")

@@ -55,6 +55,7 @@ class Run:
         self.evaluator = Evaluator(self.config, encoder)
         tables = columns(shaped=self.config.env.shaping != "none")
         self.logs = {name: CsvLog(folder.table(name), tables[name]) for name in tables}
+        self.best: dict[str, Any] | None = None
         self.recent_returns: deque[Any] = deque(maxlen=20)
         with self._naming_the_step():
             if state is None:
@@ -148,7 +149,6 @@ class Run:
         self.saved.save(state, self.trainer.agent.replay.rings())
 
     def _start(self) -> None:
-        self.best: dict[str, Any] | None = None
         for log in self.logs.values():
             log.start()
         self.trainer.start()

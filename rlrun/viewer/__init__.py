@@ -1,0 +1,1 @@
+"""Seeing agents and environments: in a pygame window, or as a clip."""

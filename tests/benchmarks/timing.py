@@ -1,0 +1,64 @@
+"""Running a program on chosen cores, and measuring it."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+RLRUN = [sys.executable, "-m", "rlrun"]
+
+
+@dataclass
+class Measured:
+    seconds: float
+    peak_mb: float
+    output: str
+
+
+def measure(command, cores=1, cwd=None, expect=0):
+    chosen = sorted(os.sched_getaffinity(0))[-cores:]
+    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
+        start = time.perf_counter()
+        process = subprocess.Popen(
+            [str(word) for word in command],
+            cwd=cwd,
+            stdout=out,
+            stderr=err,
+            env=os.environ | {"PYTHONPATH": str(ROOT)},
+            preexec_fn=lambda: os.sched_setaffinity(0, chosen),
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        process.returncode = os.waitstatus_to_exitcode(status)
+        out.seek(0), err.seek(0)
+        if process.returncode != expect:
+            raise RuntimeError(f"{command} ended with {process.returncode}:\n{err.read()}")
+        return Measured(seconds, usage.ru_maxrss / 1000, out.read())
+
+
+def train(*overrides):
+    """One run through the real command line: its measurements, and its run.json."""
+    with tempfile.TemporaryDirectory() as folder:
+        measured = measure([*RLRUN, *overrides, f"hydra.run.dir={folder}"])
+        return measured, json.loads(Path(folder, "run.json").read_text())
+
+
+def peer(script, settings, python=sys.executable):
+    """What one of the peers' scripts prints last, as JSON, and its measurements."""
+    measured = measure([python, Path(__file__).with_name(script), json.dumps(settings)])
+    return measured, json.loads(measured.output.splitlines()[-1])
+
+
+def print_row(*cells):
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def print_header(title, *cells):
+    print(f"\n{title}\n")
+    print_row(*cells)
+    print_row(*["---"] * len(cells))
