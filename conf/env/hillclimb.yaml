@@ -4,14 +4,14 @@ env:
   id: rlrun/HillClimb-v0
   scaling: none
 agent:
-  gamma: 0.98
+  gamma: 0.985
   lr: 2e-3
   batch_size: 128
   replay_capacity: 300_000
   n_step: 4
-  loss: huber
 schedule:
-  total_steps: 1_000_000
+  total_steps: 800_000
   train_every: 4
-  target_sync_every: 1000
-  epsilon_end: 0.02
+  target_sync_every: 500
+  epsilon_end: 0.01
+  epsilon_decay_share: 0.2

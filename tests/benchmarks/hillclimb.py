@@ -24,10 +24,10 @@ def hold_the_gas(observation):
     return GAS
 
 
-def scripted(observation, cruise=11.3, rush=5.6, lead=0.34, aim=0.42, slack=0.05, wheelie=0.2, excess=5):
+def scripted(observation, cruise=15.5, rush=11.6, lead=0.38, aim=0.62, slack=0.06, excess=6.8):
     """Match the slope in the air, catch wheelies, and keep a speed that rises before a climb.
 
-    The defaults come from a random search on seeds below 1,000.
+    The defaults come from a cross-entropy search on seeds below 1,000.
     """
     sin, cos, pitch_rate, speed, _, _, _, rear, front, _, *ground = (observation * UNITS).tolist()
     here, behind, at_2, at_4, _, at_9, at_12, _, _ = ground
@@ -36,7 +36,7 @@ def scripted(observation, cruise=11.3, rush=5.6, lead=0.34, aim=0.42, slack=0.05
     if not (rear or front):
         error = pitch - (1 - aim) * slope - aim * slope_ahead
         return BRAKE if error > slack else GAS if error < -slack else COAST
-    if not front and pitch - slope > wheelie:
+    if not front and pitch > slope:
         return BRAKE
     target = cruise + rush * (at_12 - here) / 12
     return GAS if speed < target else BRAKE if speed > target + excess else COAST

@@ -11,7 +11,7 @@ from gymnasium.utils.env_checker import check_env
 
 from rlrun.envs.hillclimb import HillClimb
 from rlrun.envs.hillclimb.car import BRAKE, COAST, GAS, HEAD, HEAD_RADIUS
-from rlrun.envs.hillclimb.env import COIN_BONUS, CRASH_PENALTY, FULL_TANK, LOOK_AT, UNITS
+from rlrun.envs.hillclimb.env import CAN, COIN_BONUS, CRASH_PENALTY, FULL_TANK, LOOK_AT, UNITS
 from rlrun.envs.hillclimb.track import FINISH, FUEL_CANS, Track
 from tests.benchmarks.hillclimb import drive, hold_the_gas, scripted
 
@@ -86,12 +86,12 @@ def test_a_reset_frees_the_last_episode_at_once():
 def test_random_play_stays_finite_and_above_ground(tracks):
     env = HillClimb()
     for seed in range(tracks):
-        # Uniform play hardly leaves the start, so the second driver takes over at speed, far out.
+        # Uniform play hardly leaves the start, so random play also takes over at speed, far out.
         late = random_driver(seed, (0.2, 0.6, 0.2), hold=4)
         handover = seed * 67 % 600
 
         def reckless(observation, late=late, handover=handover):
-            return scripted(observation, cruise=15) if env.distance < handover else late(None)
+            return scripted(observation) if env.distance < handover else late(None)
 
         for driver in random_driver(seed), reckless:
             for observation, reward, _ in play(env, driver, seed):
@@ -146,15 +146,26 @@ def test_going_nowhere_lasts_one_tank(action):
     assert -25 < distance < 1
 
 
-def test_each_can_fills_the_tank_once():
+def test_each_can_adds_fuel_once():
     env = HillClimb()
-    refills = [env.distance for seen, _, _ in play(env, scripted, seed=0) if seen[9] == 1]
-    assert refills == pytest.approx([x for x in FUEL_CANS if x <= env.distance], abs=2)
-    assert len(refills) > 1
+    fuel, metres = np.array([(env.fuel, env.distance) for _ in play(env, scripted, seed=0)]).T
+    change = np.diff(fuel)
+    assert set(change) == {-1, CAN - 1}
+    passed = [x for x in FUEL_CANS if x <= metres.max()]
+    assert metres[1:][change > 0] == pytest.approx(passed, abs=2)
+
+
+def test_the_tank_does_not_overfill():
+    env = HillClimb()
+    levels = []
+    for _ in play(env, scripted, seed=0):
+        levels.append(env.fuel)
+        env.fuel = FULL_TANK - 10 if env.cans_taken == 0 else 0
+    assert max(levels) == FULL_TANK
 
 
 def test_fuel_runs_out_before_the_time_limit():
-    assert FULL_TANK * (len(FUEL_CANS) + 1) < gymnasium.spec(ID).max_episode_steps
+    assert FULL_TANK + CAN * len(FUEL_CANS) < gymnasium.spec(ID).max_episode_steps
 
 
 def test_the_finish_ends_the_episode(monkeypatch):
@@ -187,7 +198,7 @@ def test_holding_the_gas_crashes_but_seldom_on_the_first_hill():
 
 
 def test_timid_driving_runs_dry_where_brisk_driving_goes_on():
-    timid = drive(lambda observation: scripted(observation, cruise=4), range(3))
+    timid = drive(lambda observation: scripted(observation, cruise=4, rush=0), range(3))
     brisk = drive(scripted, range(3))
     assert {ending for _, ending, _ in timid} == {"fuel"}
     assert 2 * max(timid)[0] < min(brisk)[0]

@@ -30,7 +30,8 @@ class Car:
     def __init__(self, space: pymunk.Space, ground_height: float) -> None:
         self.chassis = pymunk.Body(CHASSIS_MASS, CHASSIS_MOMENT)
         self.chassis.position = 0, ground_height + RIDE_HEIGHT
-        hull = pymunk.Segment(self.chassis, (-1.3, 0.1), (1.3, 0.1), 0.35)
+        # A longer tail would prop the car upright, with its wheels spinning clear of the ground.
+        hull = pymunk.Segment(self.chassis, (-1.05, 0.1), (1.3, 0.1), 0.35)
         hull.filter = _ONE_CAR
         hull.friction = 0.5
         self._tilt = pymunk.SimpleMotor(self.chassis, space.static_body, 0)

@@ -28,7 +28,8 @@ TICKS_PER_STEP = 3
 TICK = 1 / (STEPS_PER_SECOND * TICKS_PER_STEP)
 GRAVITY = 12.0
 
-FULL_TANK = 15 * STEPS_PER_SECOND  # steps: the engine burns fuel whatever the driver does
+FULL_TANK = 19 * STEPS_PER_SECOND  # steps: the engine burns fuel whatever the driver does
+CAN = 7 * STEPS_PER_SECOND
 COIN_REACH = 1.5
 COIN_BONUS = 0.25
 CRASH_PENALTY = 20.0
@@ -103,7 +104,7 @@ class HillClimb(DrawnEnv):
         self.fuel -= 1
         if x >= _REFUEL_AT[self.cans_taken]:
             self.cans_taken += 1
-            self.fuel = FULL_TANK
+            self.fuel = min(self.fuel + CAN, FULL_TANK)
 
         if self._head_touches(x, y):
             self.ending = "crash"

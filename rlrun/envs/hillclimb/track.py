@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 FINISH = 700
-FUEL_CANS = (100, 235, 390, 550)
+FUEL_CANS = (110, 230, 350, 470, 555, 630)
 COINS = tuple(row + 2 * n for row in range(24, FINISH - 20, 38) for n in range(4))
 COIN_HEIGHT = 1.3
 
@@ -14,8 +14,8 @@ FIRST_X, LAST_X = -60, FINISH + 80
 BANK_X, FIRST_HILL_X = -10, 6
 
 # Each pair holds a value at the start and one at the finish.
-STEEPNESS = (0.25, 0.66)
-BUMP_HEIGHT = (0.08, 0.66)
+STEEPNESS = (0.2, 0.72)
+BUMP_HEIGHT = (0.0, 0.44)
 SLOPE_LENGTHS = (8.0, 20.0)
 BUMP_LENGTH = 3
 
