@@ -139,11 +139,12 @@ def test_the_pedals_pitch_a_flying_car(action, direction):
     assert np.sign(round(env.car.chassis.angle, 1)) == direction
 
 
-@pytest.mark.parametrize("action", [COAST, BRAKE])
-def test_going_nowhere_lasts_one_tank(action):
-    [(distance, ending, steps)] = drive(lambda _: action, [0])
-    assert (ending, steps) == ("fuel", FULL_TANK)
-    assert -25 < distance < 1
+def test_standing_still_lasts_one_tank():
+    assert drive(lambda _: COAST, [0]) == [(pytest.approx(0, abs=0.1), "fuel", FULL_TANK)]
+
+
+def test_a_bank_stops_the_car_reversing_off_the_track():
+    assert -25 < min(info["distance"] for _, _, info in play(HillClimb(), lambda _: BRAKE, 0)) < -5
 
 
 def test_each_can_adds_fuel_once():
