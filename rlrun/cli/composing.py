@@ -27,17 +27,14 @@ class FileConfigSource(file_config_source.FileConfigSource):
     def load_config(self, config_path: str) -> ConfigResult:
         file = Path(self.path, self._normalize_file_name(config_path))
         try:
-            return super().load_config(config_path)
+            result = super().load_config(config_path)
         except UnicodeError:
             raise UserError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
         except yaml.YAMLError as error:
             raise UserError(f"{file} is not valid YAML: {' '.join(str(error).split())}") from None
-
-    @staticmethod
-    def _get_header_dict(config_text: str) -> Any:
-        # Behind a byte order mark, Hydra would miss `# @package _global_`.
-        header = config_text.removeprefix("\ufeff")
-        return file_config_source.FileConfigSource._get_header_dict(header)
+        # Behind a byte order mark, Hydra misses `# @package _global_`.
+        result.header = self._get_header_dict(file.read_text("utf-8-sig"))
+        return result
 
 
 def register_with_hydra(callback: str) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import hydra
+from hydra._internal.utils import get_args_parser
 from hydra.core.hydra_config import HydraConfig
 from hydra.experimental.callback import Callback
 from hydra.types import RunMode
@@ -16,6 +17,7 @@ from omegaconf import DictConfig, read_write
 from rlrun.cli.composing import check_shadowing, register_with_hydra, to_config
 from rlrun.cli.conf import CONF
 from rlrun.cli.hydra_errors import explaining_hydra_errors
+from rlrun.errors import UserError
 from rlrun.runs.folder import RunFolder
 
 # A sweep begins in Hydra's callback and ends when Hydra returns or raises, which this spans.
@@ -26,14 +28,18 @@ def run(argv: list[str]) -> None:
     register_with_hydra(callback=f"{__name__}.Preflight")
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises its errors instead of printing them.
     # Hydra wants its overrides together, and people put flags among them.
-    sys.argv[1:] = sorted(
-        argv, key=lambda word: word[:1] == "~" or ("=" in word and word[0] != "-")
-    )
+    sys.argv[1:] = sorted(argv, key=_is_override)
+    if unknown := get_args_parser().parse_known_args()[1]:
+        raise UserError(f"unrecognized arguments: {' '.join(unknown)}. See: rlrun --help")
     with _sweep_scope, explaining_hydra_errors():
         try:
             hydra.main(str(CONF), "config", version_base="1.3")(task)()
         except Refusal as refusal:
             raise refusal.args[0] from None
+
+
+def _is_override(word: str) -> bool:
+    return word.startswith("~") or ("=" in word and not word.startswith("-"))
 
 
 def task(composed: DictConfig) -> float | None:

@@ -76,7 +76,7 @@ class PuckWorld(DrawnEnv):
 
         width, height = surface.get_size()
         surface.fill((0, 0, 0))
-        discs = ((self.target, (255, 140, 0), RADIUS), ((self.x, self.y), (0, 140, 255), RADIUS))
+        discs = ((self.target, (255, 140, 0), 0.075), ((self.x, self.y), (0, 140, 255), RADIUS))
         for (x, y), colour, radius in discs:
             pygame.draw.aacircle(surface, colour, (x * width, (1 - y) * height), radius * width)
 

@@ -1,0 +1,57 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt
+BENCHMARKS ?= throughput commands analysis hillclimb pong
+
+.PHONY: run install test test-slow test-slurm lint bench rejax results pins
+
+run: install
+	$(BIN)/rlrun env=puckworld agent=ddqn
+	$(BIN)/rlrun plot
+
+install: $(VENV)/installed
+
+test: $(VENV)/installed-dev
+	$(BIN)/pytest -n auto --dist worksteal
+
+test-slow: $(VENV)/installed-dev
+	$(BIN)/pytest -n auto -m slow
+
+test-slurm: $(VENV)/installed-dev
+	unshare --net $(BIN)/pytest -m slurm
+
+lint: $(VENV)/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(VENV)/installed-bench
+	for name in $(BENCHMARKS); do $(BIN)/python -m tests.benchmarks.$$name || exit; done
+
+# An optional second peer for `make bench`. It has its own environment, as it pins an old gymnax.
+rejax:
+	$(PYTHON) -m venv .venv-rejax
+	.venv-rejax/bin/python -m pip install --quiet rejax==0.1.3 gymnax==0.0.9 jax==0.10.2 flax==0.12.8
+
+results: $(VENV)/installed-dev
+	$(BIN)/python -m tests.benchmarks.results
+
+pins:
+	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet --output-file constraints.txt
+
+$(VENV)/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(INSTALL) --editable .
+	touch $@
+
+$(VENV)/installed-dev: $(VENV)/installed
+	$(INSTALL) --editable '.[dev,atari,onnx,optuna,slurm]'
+	$(INSTALL) --only-binary box2d box2d || echo "Box2D has no wheel here: its tests will be skipped."
+	touch $@
+
+$(VENV)/installed-bench: $(VENV)/installed-dev
+	$(INSTALL) --editable '.[bench]'
+	touch $@

@@ -1,0 +1,5 @@
+# @package _global_
+# The values are in tuned/, whose place in the order lets `network=` and `schedule=` beat them.
+defaults:
+  - override /env: mountaincar_shaped
+  - override /tuned: tutorial_mountaincar

@@ -1,0 +1,91 @@
+from pathlib import Path
+
+import pytest
+import yaml
+
+from rlrun.cli.conf import GROUPS, choices
+from rlrun.errors import UserError
+from rlrun.validation import parse_config
+from tests.running import record, rlrun, train
+
+
+@pytest.fixture
+def compose(capsys):
+    def composed(*overrides):
+        rlrun(*overrides, "--cfg", "job", "--resolve")
+        return parse_config(yaml.safe_load(capsys.readouterr().out))
+
+    return composed
+
+
+def own_file(name, text, encoding="utf-8"):
+    path = Path("mine", name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text.encode(encoding))
+
+
+def test_the_default_is_double_dqn_on_puckworld():
+    bare = record(train("bare", "schedule.total_steps=50"))
+    named = train("named", "schedule.total_steps=50", "env=puckworld", "agent=ddqn", "network=mlp")
+    assert bare["config"] == record(named)["config"]
+
+
+@pytest.mark.parametrize("env", sorted(set(choices("env")) - {"gym"}))
+def test_the_agents_differ_in_the_target_rule_alone(compose, env):
+    single, double = compose(f"env={env}", "agent=dqn"), compose(f"env={env}", "agent=ddqn")
+    assert (single.env.name, single.agent.algorithm) == (env, "dqn")
+    single.agent.algorithm = "ddqn"
+    assert single == double
+
+
+@pytest.mark.parametrize("tuning", ["env=puckworld", *(f"+recipe={r}" for r in choices("recipe"))])
+def test_the_command_line_beats_tuned_settings_and_keeps_the_rest(compose, tuning):
+    expected = compose(tuning)
+    expected.network.kind, expected.network.hidden = "linear", []
+    expected.schedule.epsilon_decay, expected.agent.lr = "exponential", 0.5
+    assert compose(tuning, "network=linear", "schedule=exponential", "agent.lr=0.5") == expected
+
+
+def test_a_recipe_takes_the_place_of_tuned_settings(compose):
+    config = compose("+recipe=textbook")
+    assert (config.env.name, config.network.hidden) == ("puckworld_book", [32])
+    assert (config.agent.n_step, config.agent.loss, config.agent.gamma) == (1, "mse", 0.99)
+
+
+@pytest.mark.parametrize("key", ["epsilon_start", "epsilon_end"])
+def test_a_constant_epsilon_is_set_by_either_key(compose, key):
+    assert compose("schedule=constant", f"schedule.{key}=0.25").schedule.epsilon_start == 0.25
+
+
+def test_a_count_may_be_written_with_an_exponent(compose):
+    assert repr(compose("schedule.total_steps=1e5").schedule.total_steps) == "100000"
+
+
+def test_a_file_saved_on_windows_is_the_same_file(compose):
+    text = "# @package _global_\n# Größe, 学习率\nenv:\n  id: CartPole-v1\nagent:\n  lr: 0.25\n"
+    own_file("env/clean.yaml", text)
+    own_file("env/windows.yaml", text.replace("\n", "\r\n"), "utf-8-sig")
+    windows = compose("-cd", "mine", "env=windows")
+    assert windows == compose("-cd", "mine", "env=clean")
+    assert windows.agent.lr == 0.25
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "encoding", "message"),
+    [
+        ("dqn", "lr: 0.1", "utf-8", "dqn.yaml is hidden by rlrun's built-in agent/dqn.yaml"),
+        ("own", "lr: [0.1", "utf-8", "own.yaml is not valid YAML"),
+        ("own", "lr: 0.1", "utf-16", "own.yaml is not UTF-8"),
+        ("own", "gama: 0.1", "utf-8", "Did you mean agent.gamma"),
+    ],
+)
+def test_a_users_file_that_cannot_be_used_is_named(name, text, encoding, message):
+    own_file(f"agent/{name}.yaml", text, encoding)
+    with pytest.raises(UserError, match=message):
+        rlrun("-cd", "mine", f"agent={name}")
+
+
+def test_help_lists_the_commands_and_every_choice(capsys):
+    rlrun("--help")
+    words = capsys.readouterr().out.replace(",", " ").split()
+    assert {"plot", "resume", *(c for group in GROUPS for c in choices(group))} <= set(words)

@@ -1,0 +1,116 @@
+import json
+import os
+import shutil
+import subprocess
+import time
+
+import gymnasium
+import numpy as np
+import pytest
+from PIL import Image, ImageChops, ImageGrab
+
+from rlrun import load_policy
+from tests import running
+from tests.running import finish, probe, rlrun, start, train, wait_until
+
+
+@pytest.mark.parametrize("checkpoint", ["last", "best"])
+def test_eval_plays_episode_i_from_seed_s_plus_i(finished_run, checkpoint, capsys):
+    env, policy, lengths = gymnasium.make("CartPole-v1"), load_policy(finished_run, checkpoint), []
+    for seed in (7, 8, 9):
+        observation, over, length = env.reset(seed=seed)[0], False, 0
+        while not over:
+            observation, _, terminated, truncated, _ = env.step(policy.act(observation))
+            over, length = terminated or truncated, length + 1
+        lengths.append(length)
+    capsys.readouterr()
+    rlrun("eval", "--episodes", 3, "--seed", 7, "--checkpoint", checkpoint, "--json")
+    out, err = capsys.readouterr()
+    score = json.loads(out)
+    assert (score["return_mean"], score["return_std"]) == (np.mean(lengths), np.std(lengths))
+    assert "outputs/copy" in err
+
+
+@pytest.mark.parametrize(
+    "overrides", [("env=hillclimb",), ("env=puckworld", "network=cnn"), probe("Cue", kind="tuple")]
+)
+def test_a_clip_moves_and_lasts_as_long_as_asked(overrides):
+    rlrun(
+        "watch",
+        train("run", *overrides, "schedule.total_steps=50"),
+        "--out",
+        "c.gif",
+        "--seconds",
+        1,
+    )
+    clip, milliseconds = Image.open("c.gif"), 0
+    for index in range(clip.n_frames):
+        clip.seek(index)
+        milliseconds += clip.info["duration"]
+    assert clip.n_frames >= 7
+    assert milliseconds == pytest.approx(1000, rel=0.12)
+
+
+def test_with_no_display_watch_says_what_to_type(finished_run):
+    ended = finish(start("watch", "outputs/copy"))
+    assert ended.returncode == 1
+    assert ended.stderr.endswith("rlrun watch outputs/copy --out clip.gif\n")
+    assert ended.stderr.count("\n") == 1
+
+
+class Desktop:
+    def __init__(self, display):
+        self.display = display
+
+    def xdotool(self, *words):
+        environment = os.environ | {"DISPLAY": self.display}
+        subprocess.run(["xdotool", *words], env=environment, check=True)
+
+    def open(self, *words):
+        process = start(*words)
+        wait_until(lambda: ImageGrab.grab(xdisplay=self.display).getbbox(), process)
+        return process
+
+    def moves(self):
+        before = ImageGrab.grab(xdisplay=self.display)
+        time.sleep(0.4)
+        return bool(ImageChops.difference(before, ImageGrab.grab(xdisplay=self.display)).getbbox())
+
+
+@pytest.fixture
+def desktop(monkeypatch):
+    if not (shutil.which("Xvfb") and shutil.which("xdotool")):
+        pytest.skip("needs Xvfb and xdotool")
+    command = [
+        "Xvfb",
+        "-displayfd",
+        "1",
+        "-noreset",
+        "-nolisten",
+        "tcp",
+        "-screen",
+        "0",
+        "1000x600x24",
+    ]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        display = f":{server.stdout.readline().strip()}"
+        monkeypatch.setitem(running.ENVIRONMENT, "DISPLAY", display)
+        yield Desktop(display)
+        server.terminate()
+
+
+def test_the_watch_window_plays_pauses_and_quits(finished_run, desktop):
+    process = desktop.open("watch")
+    wait_until(desktop.moves, process)
+    desktop.xdotool("key", "space")
+    wait_until(lambda: not desktop.moves(), process)
+    desktop.xdotool("key", "q")
+    assert finish(process).returncode == 0
+
+
+def test_holding_an_arrow_topples_the_pole(desktop):
+    process = desktop.open("play", "cartpole")
+    desktop.xdotool("keydown", "Right")
+    assert 8 <= float(process.stdout.readline().removeprefix("Return")) <= 11
+    desktop.xdotool("keyup", "Right", "key", "Escape")
+    assert finish(process).returncode == 0

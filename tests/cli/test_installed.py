@@ -1,0 +1,43 @@
+"""The wheel, installed away from the checkout, with kernels that have never been compiled."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from PIL import Image
+
+from tests.running import ROOT, record, results, train
+
+
+def run(*command, **options):
+    ended = subprocess.run(command, capture_output=True, text=True, **options)
+    assert ended.returncode == 0, ended.stderr
+    return ended.stdout
+
+
+def test_it_trains_plots_and_evaluates_from_any_folder(tmp_path):
+    site, work = tmp_path / "site", tmp_path / "work"
+    work.mkdir()
+    run(sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, ROOT)
+    (wheel,) = tmp_path.glob("*.whl")
+    run(sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--target", site, wheel)
+
+    def installed(*words):
+        return run(site / "bin/rlrun", *words, cwd=work, env=os.environ | {"PYTHONPATH": str(site)})
+
+    overrides = ("schedule.total_steps=3000", "network.activation=tanh", "agent.prioritized=true")
+    output = installed(*overrides)
+    assert list(site.rglob("dense_kernels.predict-*.nbi")), "the installed copy is the one that ran"
+    (folder,) = (work / "outputs").iterdir()
+    assert output.endswith(f"Run folder: outputs/{folder.name}\n")
+    assert (record(folder)["status"], record(folder)["step"]) == ("finished", 3000)
+
+    installed(*overrides, f"hydra.run.dir={tmp_path / 'cached'}")
+    assert results(folder) == results(tmp_path / "cached") == results(train("here", *overrides))
+
+    installed("plot", "--out", "curve.png")
+    assert Image.open(work / "curve.png").size == Image.open(Path(folder, "rewards.png")).size
+    score = json.loads(installed("eval", "--episodes", "3", "--json"))
+    assert (score["episodes"], score["length_mean"]) == (3, 500)

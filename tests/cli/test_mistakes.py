@@ -1,0 +1,96 @@
+"""Each mistake gets a short message that names it, and leaves nothing behind."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from rlrun import errors
+from rlrun.errors import UserError
+from tests.running import finish, probe, record, rlrun, start, train
+
+MISTAKES = {
+    "agent.gamma=1.5": "agent.gamma must be a number from 0 to 1",
+    "agent.lr=0": "agent.lr must be a number above 0",
+    "agent.lr=nan": "agent.lr must be",
+    "agent.lr=null": "agent.lr must be .* not null",
+    "seed=true": "seed must be a whole number",
+    "schedule.total_steps=1.5": "schedule.total_steps must be a whole number",
+    "network.hidden=64": "network.hidden must be a list",
+    "network.hidden=[64,0]": "network.hidden.1 must be",
+    "network.dueling=maybe": "network.dueling must be true or false",
+    "agent.loss=hubr": "Did you mean huber",
+    "agent.gama=0.9": "no setting agent.gama. Did you mean agent.gamma",
+    "+agent.gama=0.9": "no setting agent.gama. Did you mean agent.gamma",
+    "agnet=dqn": "Did you mean agent",
+    "env=cartpol": "Did you mean cartpole",
+    "schedule=linaer": "Did you mean linear",
+    "+recipe=textbok": "Did you mean textbook",
+    "recipe=textbook": r"\+recipe=",
+    "env.kwargs.size=3": r"\+env.kwargs.size",
+    "seed=1,2": "add -m",
+    "seed=${nothing}": "seed: .*nothing",
+    "env.name=é": "quote",
+    "plto": "Did you mean plot",
+    "--multirn": "unrecognized arguments: --multirn",
+    "-cd nowhere": "nowhere",
+    "schedule.warmup_steps=5000 schedule.total_steps=100": "warmup_steps=5000 outlasts",
+    "agent.batch_size=64 agent.replay_capacity=10": "agent.batch_size=64 is more than",
+    "device=cuda:99": "device=cuda:99 is not available",
+    "agent.replay_capacity=1e12": r"needs [\d,.]+ GB .* [\d,.]+ GB is all .* agent.replay_capacity",
+    "network.hidden=[1e6,1e6]": r"needs [\d,.]+ GB .* [\d,.]+ GB is all .* network.hidden",
+    "network=linear network.hidden=[8]": "network=linear has no hidden",
+    "network=cnn network.conv=[{channels:4,kernel:99}]": "network.conv.0 has a kernel of 99",
+    "network=cnn network.conv=[{kernel:3}]": "network.conv.0: give channels",
+    "env=cartpole env.input_scale=[1,2]": "env.input_scale has 2 factors",
+    "env=gym": "env.id is not set",
+    "env=gym env.id=CartPol-v1": "Did you mean CartPole-v1",
+    "env=gym env.id=Pendulum-v1": "DQN needs discrete actions",
+    "env=gym env.id=no_such_module:Env": "no module no_such_module",
+    "env=gym env.id=tests.probes:Chian": "Did you mean Chain",
+    "env=gym env.id=tests.probes:NotAnEnv": "not a subclass of gymnasium.Env",
+    "env=gym env.id=tests.probes:TextEnv": "Text have no fixed size",
+    "env=gym env.id=tests.probes:Chain network=cnn": "draws no frames",
+    "env=cartpole +env.kwargs.colour=red": "env.kwargs do not suit .* 'colour'",
+    "-m agent.gamma=0.9,7": "agent.gamma must be .*\nNo job was started",
+    "-m env=cartpole,cartpol": "Did you mean cartpole",
+    "-m seed=0,-1": "seed must be",
+    "-m seed=0,1 hydra.sweep.subdir=same": "Two jobs would share",
+    "eval": "no runs under outputs",
+    "eval nowhere": "nowhere is not a folder",
+    "eval --checkpoint worst": "invalid choice",
+    "export --out policy.pt": "End the name in .onnx",
+    "watch --out clip.mp4": "End the name in .gif",
+    "play hilclimb": "Did you mean hillclimb",
+}
+
+
+@pytest.mark.parametrize("words", MISTAKES)
+def test_mistake(words):
+    with pytest.raises(UserError, match=MISTAKES[words]) as raised:
+        rlrun(*words.split())
+    assert str(raised.value).count("\n") <= 1
+    assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize(
+    ("words", "extra"),
+    [("env=atari", "atari"), ("env=lunarlander", "box2d"), ("export --out policy.onnx", "onnx")],
+)
+def test_a_missing_extra_gives_the_install_command(words, extra, monkeypatch):
+    monkeypatch.setattr(errors, "find_spec", lambda module: None)
+    with pytest.raises(UserError, match=re.escape(f"pip install '.[{extra}]'")):
+        rlrun(*words.split())
+
+
+def test_the_real_command_prints_one_line_and_fails():
+    ended = finish(start("env=cartpol"))
+    assert (ended.returncode, ended.stdout) == (1, "")
+    assert ended.stderr == "rlrun: env=cartpol is not a choice. Did you mean cartpole?\n"
+
+
+def test_a_fault_in_the_users_environment_stays_their_exception():
+    with pytest.raises(ZeroDivisionError):
+        train("run", *probe("Faulty", fault="raise"), "schedule.total_steps=400")
+    assert record("run")["status"] == "failed"
+    assert "the user's own bug" in record("run")["error"]
