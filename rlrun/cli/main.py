@@ -8,7 +8,6 @@ from importlib import import_module
 from typing import NoReturn
 
 from rlrun.errors import UserError, suggest
-from rlrun.training.signals import Stopped
 
 # Each is a module of this package with `add_arguments(parser)` and `run(args)`.
 COMMANDS = {
@@ -61,8 +60,6 @@ def main() -> None:
         dispatch(sys.argv[1:])
     except UserError as error:
         sys.exit(f"rlrun: {error}")
-    except Stopped as stop:
-        sys.exit(128 + stop.number)
     except KeyboardInterrupt:
         sys.exit(130)
     finally:

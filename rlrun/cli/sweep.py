@@ -87,7 +87,7 @@ def supervising(sweep: Path, jobs: Jobs) -> Iterator[None]:
 
     def stop(number: int, frame: object) -> None:
         _let_workers_save(sweep)
-        raise Stopped(number)
+        raise Stopped(128 + number)
 
     try:
         with _showing_progress(sweep, jobs), handling_stops(stop):

@@ -12,7 +12,7 @@ from rlrun.envs.encoders import Encoder, ImageEncoder, VectorEncoder
 from rlrun.envs.making import make_gym_env
 from rlrun.envs.spaces import parts
 
-LOOSEST = 10  # Bounds this many times wider than what was seen are not believed.
+LOOSEST = 3  # Bounds this many times wider than what was seen are not believed.
 WIDEST_UNSEEN = 255  # For a number that never moved, believe bounds up to this far apart.
 
 

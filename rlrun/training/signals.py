@@ -10,12 +10,8 @@ from typing import Any
 STOP_SIGNALS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGUSR2")]
 
 
-class Stopped(BaseException):
-    """A signal ended the work. Not an Exception, so that nothing takes it for a failed job."""
-
-    def __init__(self, number: int) -> None:
-        super().__init__(number)
-        self.number = number
+class Stopped(SystemExit):
+    """A signal ended the work. The exit status is 128 plus its number, as shells have it."""
 
 
 class StopRequest:
@@ -24,7 +20,7 @@ class StopRequest:
 
     def check(self) -> None:
         if self.number is not None:
-            raise Stopped(self.number)
+            raise Stopped(128 + self.number)
 
 
 @contextmanager
