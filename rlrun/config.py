@@ -38,7 +38,7 @@ class EnvConfig:
 class AgentConfig:
     algorithm: Literal["dqn", "ddqn"] = "ddqn"
     gamma: Share = 0.99
-    lr: Positive = 1e-3
+    lr: Positive = 2e-3
     batch_size: Count = 64
     replay_capacity: Count = 100_000
     n_step: Count = 1

@@ -4,6 +4,7 @@ import platform
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import asdict, replace
+from functools import cache
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
@@ -50,9 +51,7 @@ def run_job(blueprint: Blueprint, folder: RunFolder, watcher: "Watcher", extend:
                 return record
             if not folder.checkpoint("resume").exists():
                 raise UserError(f"{folder.checkpoint('resume')} is missing. Extending needs it.")
-        versions = {name: version(name) for name in PACKAGES}
-        versions["python"] = platform.python_version()
-        record = replace(record, config=asdict(config), versions=versions)
+        record = replace(record, config=asdict(config), versions=_versions())
         record.status, record.error, record.final_return = "running", None, None
 
         # An existing run that cannot be opened keeps the record that it has.
@@ -65,6 +64,11 @@ def run_job(blueprint: Blueprint, folder: RunFolder, watcher: "Watcher", extend:
         record.status = "finished"
         folder.write_record(record)
         return record
+
+
+@cache
+def _versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {name: version(name) for name in PACKAGES}
 
 
 @contextmanager

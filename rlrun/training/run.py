@@ -56,6 +56,7 @@ class Run:
         tables = columns(shaped=self.config.env.shaping != "none")
         self.logs = {name: CsvLog(folder.table(name), tables[name]) for name in tables}
         self.best: dict[str, Any] | None = None
+        self._unwritten: dict[str, dict[str, Any]] = {}
         self.recent_returns: deque[Any] = deque(maxlen=20)
         with self._naming_the_step():
             if state is None:
@@ -80,6 +81,7 @@ class Run:
             for env in (*self.trainer.envs, self.evaluator.env):
                 env.close()
             self._write_rows()
+            self._write_policies()
 
     def _alternate(self, record: Record, stop: StopRequest) -> None:
         trainer, evaluator, schedule = self.trainer, self.evaluator, self.config.schedule
@@ -97,6 +99,7 @@ class Run:
                 self._save()
                 saved_at = monotonic()
             if monotonic() - recorded_at >= RECORD_SECONDS:
+                self._write_policies()
                 self.folder.write_record(self._update(record))
                 recorded_at = monotonic()
             stretch = min(STRETCH_SECONDS, schedule.checkpoint_seconds)
@@ -114,10 +117,9 @@ class Run:
         trainer.metrics.evaluation(trainer.step, summary)
         if trainer.finished and summary["capped"]:
             self.watcher.note(capped_note(summary, self.config))
-        policy = self._save_last()
+        policy = self._unwritten["last"] = self._policy()
         if self.evaluator.score >= (self.best["score"] if self.best else -math.inf):
-            self.best = policy | {"score": self.evaluator.score}
-            save_checkpoint(self.folder.checkpoint("best"), self.best)
+            self.best = self._unwritten["best"] = policy | {"score": self.evaluator.score}
 
     def _write_rows(self) -> None:
         rows = self.trainer.metrics.take_rows()
@@ -129,16 +131,21 @@ class Run:
         record.step, record.train_seconds = self.trainer.step, self.trainer.metrics.seconds
         return record
 
-    def _save_last(self) -> dict[str, Any]:
+    def _policy(self) -> dict[str, Any]:
         network, blueprint = self.trainer.agent.approximator.network, self.blueprint
         policy = describe_policy(network, blueprint.encoder, blueprint.first_action)
-        policy["step"] = self.trainer.step
-        save_checkpoint(self.folder.checkpoint("last"), policy)
-        return policy
+        return policy | {"step": self.trainer.step}
+
+    def _write_policies(self) -> None:
+        """By the clock, as a quick run would otherwise spend a fifth of its time on the disk."""
+        while self._unwritten:
+            name, policy = self._unwritten.popitem()
+            save_checkpoint(self.folder.checkpoint(name), policy)
 
     def _save(self) -> None:
         self._write_rows()
-        self._save_last()
+        self._unwritten["last"] = self._policy()
+        self._write_policies()
         state = {
             "encoder": asdict(self.blueprint.encoder),
             "trainer": self.trainer.state(),
@@ -168,7 +175,7 @@ class Run:
         for name, log in self.logs.items():
             log.rewind(state["tables"][name])
         if self.best:  # The file may be from after the save.
-            save_checkpoint(self.folder.checkpoint("best"), self.best)
+            self._unwritten["best"] = self.best
         self.watcher.note(f"Resuming {self.folder.path} from step {self.trainer.step:,}.")
 
     @contextmanager

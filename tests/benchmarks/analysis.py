@@ -1,14 +1,11 @@
 """Time and peak memory of `rlrun plot` and `rlrun compare`: python -m tests.benchmarks.analysis"""
 
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-MAXRSS_PER_MEGABYTE = 1e6 if sys.platform == "darwin" else 1e6 / 1024
+from tests.benchmarks.timing import RLRUN, measure, print_header, print_row
+
 # Configurations, seeds of each, and episodes of each run.
 CASES = {
     "one run": (1, 1, 400),
@@ -29,28 +26,16 @@ def write_case(path, configurations, seeds, episodes):
         )
 
 
-def measure(*arguments):
-    """Wall seconds, CPU seconds and peak megabytes of one command."""
-    start = time.perf_counter()
-    command = [sys.executable, "-m", "rlrun", *arguments]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"rlrun {arguments[0]} failed")
-    cpu = usage.ru_utime + usage.ru_stime
-    return time.perf_counter() - start, cpu, usage.ru_maxrss / MAXRSS_PER_MEGABYTE
-
-
 def main():
-    print(f"{'':32}{'':8}{'wall s':>8}{'CPU s':>8}{'peak MB':>9}")
+    print_header("Analysis of synthetic runs, one core", "input", "command", "seconds", "peak MB")
     for name, case in CASES.items():
         with tempfile.TemporaryDirectory() as folder:
             # A child's peak memory starts from its parent's, so this process must stay small.
             with ProcessPoolExecutor(1) as writer:
                 writer.submit(write_case, Path(folder), *case).result()
             for command in ("plot", "compare"):
-                wall, cpu, megabytes = measure(command, folder)
-                print(f"{name:32}{command:8}{wall:8.2f}{cpu:8.2f}{megabytes:9.0f}", flush=True)
+                measured = measure([*RLRUN, command, folder])
+                print_row(name, command, f"{measured.seconds:.1f}", f"{measured.peak_mb:.0f}")
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from tests.benchmarks.timing import ROOT, peer, print_header, print_row, train
+from tests.benchmarks.timing import ROOT, peer, print_header, print_row, training_speed
 
 REJAX_PYTHON = ROOT / ".venv-rejax/bin/python"
 MEMORY, SYNC, EPSILON, LR = 10_000, 500, 0.05, 1e-3
@@ -33,7 +33,7 @@ WORKLOADS = {
 
 
 def rlrun_speed(workload, *overrides):
-    _, record = train(
+    return training_speed(
         "env=cartpole",
         "schedule=constant",
         f"network.hidden={workload.hidden}",
@@ -52,7 +52,6 @@ def rlrun_speed(workload, *overrides):
         "schedule.eval_episodes=1",
         *overrides,
     )
-    return record["step"] / record["train_seconds"]
 
 
 def sb3_speed(workload):
@@ -77,7 +76,7 @@ def rejax_speed(workload):
         "hidden": workload.hidden,
         "total_timesteps": workload.steps // 4,
         "eval_freq": workload.steps // 4,
-        "num_envs": workload.train_every,  # It updates once for each step of all its environments.
+        "num_envs": workload.train_every,  # It updates after each step of them all.
         "batch_size": workload.batch,
         "buffer_size": MEMORY,
         "fill_buffer": workload.batch,
@@ -111,7 +110,9 @@ def typical(speed, *arguments):
 
 
 def main(names):
-    train("env=cartpole", "agent.prioritized=true", "schedule.total_steps=1000")  # Compiles.
+    training_speed(
+        "env=cartpole", "agent.prioritized=true", "schedule.total_steps=1000"
+    )  # Compiles.
     peak = matrix_rate()
     print_header(
         f"Steps a second, median of {REPEATS}. The core's matrix rate is {peak / 1e9:.0f} GFLOP/s.",
@@ -122,7 +123,7 @@ def main(names):
         workload = WORKLOADS[name]
         sb3, dqn = typical(sb3_speed, workload), typical(rlrun_speed, workload, "agent=dqn")
         rejax = typical(rejax_speed, workload) if REJAX_PYTHON.exists() else np.nan
-        ddqn = typical(rlrun_speed, workload, "agent=ddqn")
+        ddqn = typical(rlrun_speed, workload, "agent=ddqn", f"env.num_envs={workload.train_every}")
         cells = f"{sb3:,.0f}", f"{dqn:,.0f}", f"{dqn / sb3:.1f}x"
         cells += f"{rejax:,.0f}", f"{ddqn:,.0f}", f"{ddqn / rejax:.1f}x"
         print_row(name, *cells, f"{ddqn * operations_a_step(workload) / peak:.0%}")

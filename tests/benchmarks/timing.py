@@ -1,5 +1,6 @@
 """Running a program on chosen cores, and measuring it."""
 
+import csv
 import json
 import os
 import subprocess
@@ -41,11 +42,12 @@ def measure(command, cores=1, cwd=None, expect=0):
         return Measured(seconds, usage.ru_maxrss / 1000, out.read())
 
 
-def train(*overrides):
-    """One run through the real command line: its measurements, and its run.json."""
+def training_speed(*overrides):
+    """Steps a second through the real command line, up to the last row of train.csv."""
     with tempfile.TemporaryDirectory() as folder:
-        measured = measure([*RLRUN, *overrides, f"hydra.run.dir={folder}"])
-        return measured, json.loads(Path(folder, "run.json").read_text())
+        measure([*RLRUN, *overrides, f"hydra.run.dir={folder}"])
+        *_, last = csv.DictReader(Path(folder, "train.csv").read_text().splitlines())
+        return int(last["step"]) / float(last["seconds"])
 
 
 def peer(script, settings, python=sys.executable):

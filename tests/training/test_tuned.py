@@ -1,0 +1,50 @@
+"""Full runs on the shipped settings reach their scores."""
+
+import json
+
+import pytest
+
+from rlrun import load_policy
+from tests.running import rlrun, train
+
+pytestmark = pytest.mark.slow
+
+SCORES = {
+    "env=puckworld": -66,
+    "env=puckworld_book": -11,
+    "env=puckworld network=cnn": -90,
+    "env=cartpole": 475,
+    "env=mountaincar": -110,
+    "env=acrobot": -90,
+    "env=lunarlander": 200,
+    "env=hillclimb": 600,
+    "env=gym env.id=CliffWalking-v1": -13,
+    "env=gym env.id=Taxi-v4": 7,
+}
+
+
+def evaluate(overrides, episodes, capsys):
+    train("run", *overrides.split())
+    capsys.readouterr()
+    rlrun("eval", "run", "--episodes", episodes, "--json")
+    return json.loads(capsys.readouterr().out)["return_mean"]
+
+
+@pytest.mark.parametrize("overrides", SCORES)
+def test_reaches_its_score(overrides, capsys):
+    assert evaluate(overrides, 100, capsys) >= SCORES[overrides]
+
+
+def test_blackjack_is_played_well(capsys):
+    # The best play gets about -0.045, and the dealer's own rule about -0.08.
+    assert evaluate("env=gym env.id=Blackjack-v1", 100_000, capsys) > -0.06
+
+
+def test_double_dqn_overestimates_less_on_maxbias():
+    def value_of_going_to_b(agent):
+        runs = (
+            train(f"{agent}{s}", "env=maxbias", f"agent={agent}", f"seed={s}") for s in range(20)
+        )
+        return sum(load_policy(run).q_values(0)[0] for run in runs) / 20
+
+    assert value_of_going_to_b("dqn") > max(-0.1, value_of_going_to_b("ddqn")) + 0.02
