@@ -46,6 +46,7 @@ class AgentConfig:
     huber_delta: Positive = 1.0
     max_grad_norm: Positive | None = None
     adam_eps: Positive = 1e-8
+    exploration_hold: Count = 1
     prioritized: bool = False
     priority_alpha: Share = 0.6
     priority_beta: Share = 0.4

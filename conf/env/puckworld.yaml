@@ -4,15 +4,15 @@ env:
   id: rlrun/PuckWorld-v0
   solved_return: -66
 agent:
-  gamma: 0.9
-  lr: 5e-3
+  gamma: 0.85
+  lr: 7e-3
   batch_size: 128
-  n_step: 5
+  n_step: 3
   loss: huber
-  huber_delta: 0.1
+  huber_delta: 0.01 # Small, so that the target's unforeseeable jumps do not swamp the rest.
 network:
   hidden: [32, 32]
 schedule:
-  total_steps: 120_000
-  target_sync_every: 500
-  eval_share: 0.3
+  total_steps: 75_000
+  target_sync_every: 200
+  eval_share: 0.5

@@ -6,3 +6,6 @@ env:
   name: puckworld_book
   id: rlrun/PuckWorldBook-v0
   solved_return: -11
+agent:
+  gamma: 0.9
+  huber_delta: 0.02

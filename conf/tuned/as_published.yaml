@@ -5,6 +5,7 @@ env:
   input_scale: null
 agent:
   lr: 1e-3
+  exploration_hold: 1
   n_step: 1
   loss: mse
   max_grad_norm: null

@@ -26,6 +26,8 @@ class Agent:
 
         architecture, batch = approximator.network.architecture, config.batch_size
         self.actions = architecture.actions
+        self._hold_steps = config.exploration_hold
+        self._held: list[int | None] = [None] * len(replay.latest)  # Random actions under way.
         self._greedy = np.zeros(len(replay.latest), np.int64)
         self._transitions = np.zeros(batch, TRANSITION)
         self._inputs = np.zeros(
@@ -45,9 +47,13 @@ class Agent:
         if epsilon < 1:
             self.approximator.greedy(inputs, self._greedy)
         actions = self._greedy.tolist()
-        for row in range(len(actions)):
-            if self._random.random() < epsilon:
-                actions[row] = self._random.randrange(self.actions)
+        chance = self._random.random
+        for row, held in enumerate(self._held):
+            if held is None or chance() * self._hold_steps < 1:
+                held = self._random.randrange(self.actions) if chance() < epsilon else None
+                self._held[row] = held
+            if held is not None:
+                actions[row] = held
         return actions
 
     def learn(self, lr: float, progress: float) -> tuple[float, float]:
@@ -71,6 +77,7 @@ class Agent:
             "approximator": self.approximator.state(),
             "replay": self.replay.state(),
             "sampler": self._sampler.state(),
+            "held": self._held,
             "random": self._random.getstate(),
         }
 
@@ -78,6 +85,7 @@ class Agent:
         self.approximator.restore(state["approximator"])
         self.replay.restore(state["replay"])
         self._sampler.restore(state["sampler"])
+        self._held = state["held"]
         self._random.setstate(state["random"])
         if not self.replay.in_bounds(self.actions):
             raise ValueError("The replay points outside itself.")

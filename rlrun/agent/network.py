@@ -1,5 +1,7 @@
 """The Q-network as a torch module: the one definition, for initialisation, saving and export."""
 
+from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 
 import torch
@@ -7,7 +9,10 @@ from torch import nn
 
 from rlrun.agent.architecture import Architecture, stride
 
-ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh}
+ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
+    "relu": partial(nn.ReLU, inplace=True),
+    "tanh": nn.Tanh,
+}
 POOLS = {"max_pool": nn.MaxPool2d, "avg_pool": nn.AvgPool2d}
 
 
@@ -39,7 +44,8 @@ class QNetwork(nn.Module):
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         x = inputs.reshape(-1, *self.architecture.input_shape)
         layout = torch.channels_last if self.architecture.conv else torch.preserve_format
-        x = self.body(x.to(torch.float32, memory_format=layout) * self.architecture.input_scale)
+        x = x.to(torch.float32, memory_format=layout, copy=True)
+        x = self.body(x.mul_(self.architecture.input_scale))
         # Actions differ by less than bfloat16 can tell apart, so the head never runs in it.
         with torch.autocast(x.device.type, enabled=False):
             return self.head(x.float()) @ self.readout.T
