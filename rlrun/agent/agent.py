@@ -10,6 +10,7 @@ from rlrun.agent.approximator import Approximator
 from rlrun.agent.replay import TRANSITION, Replay
 from rlrun.agent.samplers import PrioritizedSampler, UniformSampler
 from rlrun.agent.td import td_loss
+from rlrun.compiling import bind
 from rlrun.config import AgentConfig
 from rlrun.errors import StepError
 
@@ -22,7 +23,6 @@ class Agent:
         sampler = PrioritizedSampler if config.prioritized else UniformSampler
         self._sampler = sampler(replay, config, seed)
         self._random = random.Random(seed)
-        self._huber_delta = config.huber_delta if config.loss == "huber" else math.inf
 
         architecture, batch = approximator.network.architecture, config.batch_size
         self.actions = architecture.actions
@@ -39,8 +39,12 @@ class Agent:
         # and chooses the next action by those. That is all the difference.
         double = config.algorithm == "ddqn"
         self._predictions = np.zeros((3 if double else 2, self.actions, batch), np.float32)
-        self._q, self._next_q_target = self._predictions[:2]
-        self._next_q_chooser = self._predictions[-1]
+        q, next_q_target, next_q_chooser = (self._predictions[index] for index in (0, 1, -1))
+        huber_delta = config.huber_delta if config.loss == "huber" else math.inf
+        self._td_loss = bind(
+            td_loss, q, next_q_chooser, next_q_target, self._transitions,
+            self._sampler.weights, huber_delta, self._errors, self._gradient,
+        )  # fmt: skip
 
     def act(self, inputs: np.ndarray, epsilon: float) -> list[int]:
         """An action for each environment's row, from one pass of the network."""
@@ -62,10 +66,7 @@ class Agent:
         sampler.draw(progress)
         self.replay.gather(sampler.indices, self._transitions, self._inputs)
         self.approximator.predict(self._inputs, self._predictions)
-        loss, q_mean = td_loss(
-            self._q, self._next_q_chooser, self._next_q_target, self._transitions,
-            sampler.weights, self._huber_delta, self._errors, self._gradient,
-        )  # fmt: skip
+        loss, q_mean = self._td_loss()
         if not math.isfinite(loss):
             raise StepError(f"the loss is {loss}. Try a lower agent.lr, or smaller rewards")
         self.approximator.descend(self._gradient, lr)

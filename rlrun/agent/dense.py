@@ -7,6 +7,7 @@ from torch.nn.utils import parameters_to_vector, vector_to_parameters
 from rlrun.agent import dense_kernels as kernels
 from rlrun.agent.approximator import Approximator
 from rlrun.agent.network import QNetwork
+from rlrun.compiling import bind
 from rlrun.config import AgentConfig
 
 
@@ -14,38 +15,32 @@ class DenseApproximator(Approximator):
     def __init__(self, network: QNetwork, config: AgentConfig) -> None:
         super().__init__(network, config)
         architecture = network.architecture
-        self._widths = np.array(architecture.widths())
-        self._tanh = architecture.activation == "tanh"
-        self._scale = architecture.input_scale
-        self._readout = network.readout.numpy()
         self._vectors = np.zeros((5, architecture.parameter_count()), np.float32)
         self._vectors[:2] = parameters_to_vector(network.parameters()).detach().numpy()
         # From here on the module's parameters are views of the memory that the kernels update.
         vector_to_parameters(torch.from_numpy(self._vectors[kernels.ONLINE]), network.parameters())
-        self._units = np.zeros((2, self._widths.sum(), config.batch_size), np.float32)
+
+        widths, tanh = np.array(architecture.widths()), architecture.activation == "tanh"
+        layers = (self._vectors, widths, network.readout.numpy(), tanh)
+        scale = float(architecture.input_scale)
+        units = np.zeros((2, widths.sum(), config.batch_size), np.float32)
+        self._q_values = bind(kernels.q_values, *layers, scale)
+        self._greedy = bind(kernels.greedy, *layers, scale)
+        self._predict = bind(kernels.predict, *layers, scale, units)
+        self._descend = bind(kernels.descend, *layers, units, self._adam_eps, self._max_grad_norm)
 
     def q_values(self, inputs: np.ndarray) -> np.ndarray:
-        return kernels.q_values(
-            self._vectors, self._widths, self._readout, self._tanh, self._scale, inputs
-        )
+        return self._q_values(inputs)
 
     def greedy(self, inputs: np.ndarray, actions: np.ndarray) -> None:
-        kernels.greedy(
-            self._vectors, self._widths, self._readout, self._tanh, self._scale, inputs, actions
-        )
+        self._greedy(inputs, actions)
 
     def predict(self, inputs: np.ndarray, q: np.ndarray) -> None:
-        kernels.predict(
-            self._vectors, self._widths, self._readout, self._tanh, self._scale,
-            inputs, self._units, q,
-        )  # fmt: skip
+        self._predict(inputs, q)
 
     def descend(self, gradient: np.ndarray, lr: float) -> None:
         self.updates += 1
-        kernels.descend(
-            self._vectors, self._widths, self._readout, self._tanh, self._units, gradient,
-            lr, self._adam_eps, self._max_grad_norm, self.updates,
-        )  # fmt: skip
+        self._descend(gradient, lr, self.updates)
 
     def sync_target(self) -> None:
         self._vectors[kernels.TARGET] = self._vectors[kernels.ONLINE]

@@ -90,8 +90,8 @@ def predict(
     readout: np.ndarray,
     tanh: bool,
     scale: float,
-    inputs: np.ndarray,
     units: np.ndarray,
+    inputs: np.ndarray,
     q: np.ndarray,
 ) -> None:
     """units[0] keeps the pass over inputs[0], for `descend`."""
@@ -111,10 +111,10 @@ def descend(
     readout: np.ndarray,
     tanh: bool,
     units: np.ndarray,
-    gradient: np.ndarray,
-    lr: float,
     eps: float,
     max_norm: float,
+    gradient: np.ndarray,
+    lr: float,
     updates: int,
 ) -> None:
     values, slopes = units[0], units[1]

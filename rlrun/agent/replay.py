@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rlrun.compiling import kernel
+from rlrun.compiling import bind, kernel
 from rlrun.config import AgentConfig
 
 # How an observation came about. An episode's first is its own `previous`.
@@ -37,14 +37,17 @@ class Replay:
     def __init__(
         self, config: AgentConfig, frame_size: int, frame_dtype: type, stack: int, num_envs: int
     ) -> None:
-        self.capacity, self.n_step, self.gamma = config.replay_capacity, config.n_step, config.gamma
+        capacity, n_step = config.replay_capacity, config.n_step
         # The oldest transition looks back this much further, for its start and that one's stack.
-        self.slots = self.capacity + 2 * num_envs * (self.n_step + stack)
+        self.slots = capacity + 2 * num_envs * (n_step + stack)
         self.frames: np.ndarray = np.zeros((self.slots, frame_size), frame_dtype)
         self.steps = np.zeros(self.slots, STEP)
         self.transitions = np.zeros(self.slots, TRANSITION)
         self.counts = np.zeros(3, np.int64)
         self.latest = [0] * num_envs
+        rings = self.frames, self.steps, self.transitions
+        self._add = bind(_add, *rings, self.counts, capacity, n_step, config.gamma)
+        self._gather = bind(_gather, *rings)
 
     def __len__(self) -> int:
         return self.counts.item(ADDED) - self.counts.item(DROPPED)
@@ -64,15 +67,11 @@ class Replay:
         truncated: bool,
     ) -> None:
         """Record an action, and the reward and frame that followed it."""
-        self.latest[env] = _add(
-            self.frames, self.steps, self.transitions, self.counts,
-            self.capacity, self.n_step, self.gamma,
-            self.latest[env], action, reward, frame, terminated, truncated,
-        )  # fmt: skip
+        self.latest[env] = self._add(self.latest[env], action, reward, frame, terminated, truncated)
 
     def gather(self, indices: np.ndarray, transitions: np.ndarray, inputs: np.ndarray) -> None:
         """Copy out these transitions. inputs[0] gets their first states, inputs[1] their last."""
-        _gather(self.frames, self.steps, self.transitions, indices, transitions, inputs)
+        self._gather(indices, transitions, inputs)
 
     def rings(self) -> dict[str, Ring]:
         """The bulk of the memory, apart from `state` so that a save can write only what is new."""

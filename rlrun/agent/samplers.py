@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from rlrun.agent.replay import ADDED, DROPPED, Replay
-from rlrun.compiling import kernel
+from rlrun.compiling import bind, kernel
 from rlrun.config import AgentConfig
 
 PRIORITY_FLOOR = 1e-6  # So that a transition with no error can still be drawn.
@@ -20,10 +20,11 @@ class UniformSampler:
         self.weights = np.ones(config.batch_size, np.float32)
         self._generator = np.random.default_rng(seed)
         self._uniform = np.zeros(config.batch_size)
+        self._draw_uniformly = bind(_draw_uniformly, replay.counts, replay.slots)
 
     def draw(self, progress: float) -> None:
         self._generator.random(out=self._uniform)
-        _draw_uniformly(self._uniform, self.replay.counts, self.replay.slots, self.indices)
+        self._draw_uniformly(self._uniform, self.indices)
 
     def update(self, errors: np.ndarray) -> None:
         """Take note of the TD errors of the last draw."""
@@ -76,7 +77,7 @@ class PrioritizedSampler(UniformSampler):
 
 @kernel
 def _draw_uniformly(
-    uniform: np.ndarray, counts: np.ndarray, slots: int, indices: np.ndarray
+    counts: np.ndarray, slots: int, uniform: np.ndarray, indices: np.ndarray
 ) -> None:
     oldest, size = counts[DROPPED] % slots, counts[ADDED] - counts[DROPPED]
     for i in range(len(indices)):

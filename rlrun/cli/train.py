@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -12,7 +13,7 @@ from hydra._internal.utils import get_args_parser
 from hydra.core.hydra_config import HydraConfig
 from hydra.experimental.callback import Callback
 from hydra.types import RunMode
-from omegaconf import DictConfig, read_write
+from omegaconf import DictConfig
 
 from rlrun.cli.composing import check_shadowing, register_with_hydra, to_config
 from rlrun.cli.conf import CONF
@@ -25,12 +26,12 @@ _sweep_scope = ExitStack()
 
 
 def run(argv: list[str]) -> None:
+    warnings.filterwarnings("ignore", r"(?s).*Hydra 1\.5")  # Advice for rlrun, not for its users.
     register_with_hydra(callback=f"{__name__}.Preflight")
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises its errors instead of printing them.
     # Hydra wants its overrides together, and people put flags among them.
     sys.argv[1:] = sorted(argv, key=_is_override)
-    if unknown := get_args_parser().parse_known_args()[1]:
-        raise UserError(f"unrecognized arguments: {' '.join(unknown)}. See: rlrun --help")
+    _check_flags()
     with _sweep_scope, explaining_hydra_errors():
         try:
             hydra.main(str(CONF), "config", version_base="1.3")(task)()
@@ -40,6 +41,14 @@ def run(argv: list[str]) -> None:
 
 def _is_override(word: str) -> bool:
     return word.startswith("~") or ("=" in word and not word.startswith("-"))
+
+
+def _check_flags() -> None:
+    flags, unknown = get_args_parser().parse_known_args()
+    if unknown:
+        raise UserError(f"unrecognized arguments: {' '.join(unknown)}. See: rlrun --help")
+    if flags.multirun and (flags.cfg or flags.info):
+        raise UserError("--cfg and --info describe one run. Leave out -m, and name single values.")
 
 
 def task(composed: DictConfig) -> float | None:
@@ -76,9 +85,8 @@ class Preflight(Callback):
             from rlrun.cli.sweep import supervising, worker_count
 
             jobs = plan_sweep(config)
-            if config.hydra.launcher.get("n_jobs") == -1:
-                with read_write(config.hydra.launcher):
-                    config.hydra.launcher.n_jobs = worker_count(jobs)
+            # What joblib makes of n_jobs=-1. Hydra 1.4 forbids changing the launcher's config here.
+            os.environ["LOKY_MAX_CPU_COUNT"] = str(worker_count(jobs))
             _sweep_scope.enter_context(supervising(Path(config.hydra.sweep.dir), jobs))
 
 

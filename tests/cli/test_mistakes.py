@@ -33,6 +33,7 @@ MISTAKES = {
     "env.name=é": "quote",
     "plto": "Did you mean plot",
     "--multirn": "unrecognized arguments: --multirn",
+    "-m --cfg job": "Leave out -m",
     "-cd nowhere": "nowhere",
     "schedule.warmup_steps=5000 schedule.total_steps=100": "warmup_steps=5000 outlasts",
     "agent.batch_size=64 agent.replay_capacity=10": "agent.batch_size=64 is more than",
