@@ -4,10 +4,18 @@ env:
   id: rlrun/MaxBias-v0
 agent:
   gamma: 1
+  lr: 5e-3
+  batch_size: 32
+  # Shorter than the gap between syncs, so that the two networks have seen different noise.
+  replay_capacity: 300
   n_step: 1 # Longer returns skip the bootstrap, and then DQN and Double DQN are the same.
+network:
+  kind: linear # A table, as in the book.
 schedule:
-  total_steps: 4000
+  total_steps: 10_000
   train_every: 1
+  target_sync_every: 500
+  epsilon_end: 0.5
+  lr_end_factor: 1
   eval_episodes: 200
-  eval_every: 200
-  log_every: 200
+  eval_every: 500
