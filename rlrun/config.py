@@ -94,7 +94,7 @@ class ScheduleConfig:
     eval_share: Share = 0.1
     eval_max_steps: Count | None = None
     log_every: Count = 1000
-    checkpoint_seconds: Positive = 30.0
+    checkpoint_seconds: Positive | None = None
 
 
 @dataclass

@@ -11,6 +11,7 @@ agent:
   n_step: 1 # Longer returns skip the bootstrap, and then DQN and Double DQN are the same.
 network:
   kind: linear # A table, as in the book.
+  hidden: []
 schedule:
   total_steps: 10_000
   train_every: 1

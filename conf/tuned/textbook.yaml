@@ -11,7 +11,7 @@ network:
 schedule:
   total_steps: 100_000 # The most that 100 episodes can take.
   max_episodes: 100
-  warmup_steps: 128
+  warmup_share: 0.00128 # One batch.
   gradient_steps: 2
   target_sync_every: 100
   epsilon_decay: linear

@@ -9,6 +9,6 @@ agent:
 network:
   hidden: [24, 24]
 schedule:
-  warmup_steps: 32
+  warmup_share: 0.00025 # About one batch.
   target_sync_every: 1 # The same as having no target network.
   epsilon_decay: exponential

@@ -1,13 +1,10 @@
-"""Sweeps: a job's side in its worker, and the side that watches over them all."""
+"""Watching over a sweep: its workers, its progress and its report."""
 
-import math
-import signal
 import sys
-import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cache, partial
-from multiprocessing import active_children, parent_process
+from functools import partial
+from multiprocessing import active_children
 from pathlib import Path
 from threading import Event, Thread
 from time import monotonic, sleep
@@ -20,49 +17,19 @@ from rlrun.cli.compare import print_table
 from rlrun.cli.plot import save_default_figure
 from rlrun.cli.progress import Progress
 from rlrun.cli.single import resume_command
+from rlrun.cli.worker import sweep_job
+from rlrun.config import differences
 from rlrun.errors import UserError
 from rlrun.runs.folder import Record, RunFolder
 from rlrun.runs.search import find_runs
 from rlrun.training.blueprint import Blueprint, draw_up
-from rlrun.training.job import run_job
 from rlrun.training.memory import memory_free
-from rlrun.training.signals import Stopped, StopRequest, handling_stops
+from rlrun.training.signals import Stopped, handling_stops
+from rlrun.validation import parse_config
 
 SAVE_PATIENCE_SECONDS = 30
 
 Jobs = dict[RunFolder, Blueprint]
-
-
-class Quiet:
-    """The sweep's display reads progress from the jobs' folders, wherever they run."""
-
-    def progress(self, step: int, recent_return: float | None) -> None:
-        pass
-
-    def note(self, message: str) -> None:
-        print(message, file=sys.stderr, flush=True)
-
-
-@cache
-def _worker_stop() -> StopRequest:
-    """A pool's worker must outlive a signal, or the pool would kill the others as they save."""
-    request = StopRequest()
-    if parent_process():
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda received, frame: setattr(request, "number", received))
-    return request
-
-
-def sweep_job(plan: Callable[[], Blueprint], folder: RunFolder, extend: bool = False) -> float:
-    """Gives the final score. A failure, which must not end the sweep, scores minus infinity."""
-    _worker_stop().check()
-    try:
-        score = run_job(plan(), folder, Quiet(), extend).final_return
-    except Exception as error:
-        cause = error if isinstance(error, UserError) else f"\n{traceback.format_exc()}"
-        print(f"{folder.path}: {cause}", file=sys.stderr, flush=True)
-        score = None
-    return -math.inf if score is None else score
 
 
 def finish_sweep(sweep: Path, jobs: Jobs) -> None:
@@ -109,43 +76,43 @@ def _report(sweep: Path, jobs: Jobs) -> None:
     with suppress(UserError):  # There may be nothing to draw, as the failures below explain.
         save_default_figure(sweep)
     print(f"Sweep folder: {sweep}", flush=True)
-    failures = []
-    for folder in jobs or find_runs(sweep)[0]:
-        record = folder.read_record() if folder.holds_run() else Record({})
-        total = jobs[folder].config.schedule.total_steps if jobs else None
-        outgrown = record.status == "finished" and total not in (None, _total_steps(record))
-        if record.status != "finished" or outgrown:
-            failures.append(f"  {folder.path}: {record.error or 'did not finish'}")
+    records = {folder: _record(folder, jobs) for folder in jobs or find_runs(sweep)[0]}
+    failures = [
+        f"  {folder.path}: {record.error or 'did not finish'}"
+        for folder, record in records.items()
+        if record.status != "finished"
+    ]
     if failures:
         heading = f"{len(failures)} of the jobs failed. Try again with: {resume_command(sweep)}"
         raise UserError("\n".join([heading, *failures]))
 
 
-def _total_steps(record: Record) -> int:
-    return record.config["schedule"]["total_steps"]
+def _record(folder: RunFolder, jobs: Jobs) -> Record:
+    """Blank for a job that has not begun, even if the run that it extends is there."""
+    if folder.holds_run():
+        record = folder.read_record()
+        if not jobs or not differences(parse_config(record.config), jobs[folder].config):
+            return record
+    return Record({})
 
 
 @contextmanager
 def _showing_progress(sweep: Path, jobs: Jobs) -> Iterator[None]:
     done = Event()
-    totals = {folder: job.config.schedule.total_steps for folder, job in jobs.items()}
 
     def poll(progress: Progress) -> None:
-        finished: dict[RunFolder, int] = {}
+        records: dict[RunFolder, Record] = {}
+        finished: set[RunFolder] = set()
         while not done.wait(1):
-            steps = 0
             with suppress(UserError):  # No job has started yet.
-                for folder in set(jobs or find_runs(sweep)[0]) - set(finished):
-                    record = folder.read_record() if folder.holds_run() else Record({})
-                    total = totals.get(folder)
-                    if record.status == "finished" and total in (None, _total_steps(record)):
-                        finished[folder] = total or record.step
-                    else:
-                        steps += record.step
-            out_of = f" of {len(jobs)}" if jobs else ""
-            progress.show(steps + sum(finished.values()), f"{len(finished)}{out_of} jobs finished")
+                for folder in set(jobs or find_runs(sweep)[0]) - finished:
+                    records[folder] = _record(folder, jobs)
+            finished = {folder for folder in records if records[folder].status == "finished"}
+            steps = sum(record.step for record in records.values())
+            progress.show(steps, f"{len(finished)} of {len(jobs) or 'the'} jobs finished")
 
-    with Progress("sweep", sum(totals.values()) or None) as progress:
+    total = sum(job.config.schedule.total_steps for job in jobs.values())
+    with Progress("sweep", total or None) as progress:
         poller = Thread(target=poll, args=[progress], daemon=True)
         poller.start()
         try:

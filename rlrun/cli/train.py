@@ -59,7 +59,7 @@ def task(composed: DictConfig) -> float | None:
     path = Path(launch.runtime.output_dir)
     folder = RunFolder(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
     if launch.mode == RunMode.MULTIRUN:
-        from rlrun.cli.sweep import sweep_job
+        from rlrun.cli.worker import sweep_job
 
         return sweep_job(lambda: draw_up(to_config(composed)), folder)
     train_one(draw_up(to_config(composed)), folder)

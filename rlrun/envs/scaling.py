@@ -19,10 +19,10 @@ WIDEST_UNSEEN = 255  # For a number that never moved, believe bounds up to this 
 def scaled(encoder: Encoder, config: EnvConfig, total_steps: int) -> Encoder:
     probe_steps = min(1000, max(100, total_steps // 20))
     if isinstance(encoder, ImageEncoder):
-        if config.scaling == "none" or encoder.dtype == "bool":
-            return encoder
         if encoder.rendered or config.atari:
             return replace(encoder, frame_scale=1 / 255)
+        if config.scaling == "none" or encoder.dtype == "bool":
+            return encoder
         return replace(encoder, frame_scale=1 / _brightest(config, probe_steps))
     if config.scaling == "auto" and not all(encoder.categories):
         encoder = _centred(encoder, config, probe_steps)

@@ -23,8 +23,6 @@ def choose_encoder(config: EnvConfig, space: gymnasium.Space, wants_images: bool
     """The encoder before any scaling, which takes a look at real observations."""
     stack = config.frame_stack or 1
     channels = _channels(space, SMALLEST_GRID if wants_images else SMALLEST_IMAGE)
-    if (channels or wants_images) and config.input_scale:
-        raise UserError("env.input_scale does not apply to images. Set env.input_scale=null")
     if channels:
         shape = [int(side) for side in space.shape or ()]
         return ImageEncoder(shape, str(space.dtype), channels, config.frame_size, stack=stack)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from rlrun.errors import UserError
 from rlrun.runs.files import replacing, writing
@@ -49,6 +49,13 @@ class RunFolder:
 
     def holds_run(self) -> bool:
         return (self.path / RECORD_NAME).is_file()
+
+    def files_in_the_way(self) -> list[Path]:
+        ours = [
+            *map(self.table, get_args(Table)),
+            *map(self.checkpoint, ("last", "best", "resume")),
+        ]
+        return [path for path in (*ours, self.path / FIGURE_NAME) if path.exists()]
 
     def read_record(self) -> Record:
         path = self.path / RECORD_NAME

@@ -60,8 +60,11 @@ def draw_up(config: Config) -> Blueprint:
     encoder = choose_encoder(config.env, space, wants_images=config.network.kind == "cnn")
     if config.network.kind == "auto":
         config.network.kind = "cnn" if isinstance(encoder, ImageEncoder) else "mlp"
-    if config.network.conv and config.network.kind != "cnn":
-        config.network.conv = None  # Layers from an environment's file, beaten by network=mlp.
+    # A file's settings for one kind of network give way when the command line names another.
+    if config.network.kind != "cnn":
+        config.network.conv = None
+    if isinstance(encoder, ImageEncoder):
+        config.env.input_scale = None
     _fix_durations(config.schedule)
     blueprint = Blueprint(config, encoder, int(actions.n), int(actions.start))  # type: ignore[attr-defined]
     _check_memory(blueprint)

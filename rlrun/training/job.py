@@ -23,6 +23,11 @@ PACKAGES = ("rlrun", "torch", "numpy", "numba", "scipy", "gymnasium", "hydra-cor
 
 def check_same_experiment(folder: RunFolder, config: Config) -> None:
     if not folder.holds_run():
+        if taken := folder.files_in_the_way():
+            raise UserError(
+                f"{taken[0]} would be overwritten, and no run.json says that it is rlrun's. "
+                "Choose another folder."
+            )
         return
     if changes := differences(parse_config(folder.read_record().config), config):
         raise UserError(

@@ -31,6 +31,8 @@ from rlrun.training.signals import Stopped, StopRequest
 
 STRETCH_SECONDS = 0.2  # The longest that a signal waits to be noticed.
 RECORD_SECONDS = 2.0
+SAVE_SECONDS = 30.0
+SAVE_SHARE = 0.02  # Of the time. Saves that would take more come less often.
 
 
 class Watcher(Protocol):
@@ -85,7 +87,8 @@ class Run:
 
     def _alternate(self, record: Record, stop: StopRequest) -> None:
         trainer, evaluator, schedule = self.trainer, self.evaluator, self.config.schedule
-        saved_at = recorded_at = monotonic()
+        recorded_at = monotonic()
+        next_save = recorded_at + (schedule.checkpoint_seconds or SAVE_SECONDS)
         while True:
             if evaluator.is_due(trainer.step, trainer.metrics.episodes, trainer.finished):
                 self._evaluate(stop)
@@ -95,14 +98,15 @@ class Run:
             if trainer.finished:
                 return
             stop.check()
-            if monotonic() - saved_at >= schedule.checkpoint_seconds:
+            if (began := monotonic()) >= next_save:
                 self._save()
-                saved_at = monotonic()
+                affordable = max(SAVE_SECONDS, (monotonic() - began) / SAVE_SHARE)
+                next_save = monotonic() + (schedule.checkpoint_seconds or affordable)
             if monotonic() - recorded_at >= RECORD_SECONDS:
                 self._write_policies()
                 self.folder.write_record(self._update(record))
                 recorded_at = monotonic()
-            stretch = min(STRETCH_SECONDS, schedule.checkpoint_seconds)
+            stretch = min(STRETCH_SECONDS, schedule.checkpoint_seconds or math.inf)
             trainer.train(evaluator.next_step(trainer.step), monotonic() + stretch)
 
     def _evaluate(self, stop: StopRequest) -> None:

@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from rlrun import load_policy
 from rlrun.cli.conf import GROUPS, choices
 from rlrun.errors import UserError
 from rlrun.validation import parse_config
@@ -44,6 +45,12 @@ def test_the_command_line_beats_tuned_settings_and_keeps_the_rest(compose, tunin
     expected.network.kind, expected.network.hidden = "linear", []
     expected.schedule.epsilon_decay, expected.agent.lr = "exponential", 0.5
     assert compose(tuning, "network=linear", "schedule=exponential", "agent.lr=0.5") == expected
+
+
+def test_pixels_beat_an_environments_tuned_input_scaling():
+    run = train("run", "env=cartpole", "network=cnn", "schedule.total_steps=4")
+    assert record(run)["config"]["env"]["input_scale"] is None
+    assert load_policy(run).encoder.frame_scale == 1 / 255
 
 
 def test_a_recipe_takes_the_place_of_tuned_settings(compose):

@@ -120,6 +120,14 @@ def test_resume_refuses_by_name(finished_run, change, message):
     refused(finished_run, message, "resume", finished_run, change)
 
 
+def test_a_folder_with_someone_elses_train_csv_is_refused():
+    Path("data").mkdir()
+    Path("data/train.csv").write_text("precious")
+    with pytest.raises(UserError, match=r"train\.csv would be overwritten"):
+        train("data", *SHORT)
+    assert Path("data/train.csv").read_text() == "precious"
+
+
 def test_a_second_writer_is_refused(finished_run):
     with RunFolder(finished_run).locked():
         refused(finished_run, "Another process", *SHORT, f"hydra.run.dir={finished_run}")
