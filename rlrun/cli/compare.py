@@ -6,19 +6,13 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from rlrun.cli.paths import named_or_newest
+from rlrun.cli.paths import add_paths_argument, named_or_newest
 
 MIN_WIDTH = 40
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "paths",
-        nargs="*",
-        type=Path,
-        metavar="PATH",
-        help="a run, or a folder above runs (default: the newest run or sweep)",
-    )
+    add_paths_argument(parser)
     parser.add_argument("--csv", type=Path, metavar="FILE", help="also write the table here")
 
 

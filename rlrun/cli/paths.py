@@ -1,4 +1,4 @@
-"""Turning the optional PATH of a command into runs."""
+"""Arguments that commands share, and turning their optional PATH into runs."""
 
 import argparse
 import sys
@@ -7,6 +7,16 @@ from pathlib import Path
 from rlrun.errors import UserError
 from rlrun.runs.folder import RunFolder
 from rlrun.runs.search import find_runs, newest
+
+
+def add_paths_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "paths",
+        nargs="*",
+        type=Path,
+        metavar="PATH",
+        help="a run, or a folder above runs (default: the newest run or sweep)",
+    )
 
 
 def add_policy_arguments(parser: argparse.ArgumentParser) -> None:

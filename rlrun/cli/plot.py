@@ -6,7 +6,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from rlrun.cli.paths import named_or_newest
+from rlrun.cli.paths import add_paths_argument, named_or_newest
 from rlrun.runs.folder import FIGURE_NAME
 
 DEFAULT_METRIC = "episode_return"
@@ -14,13 +14,7 @@ DEFAULT_X = "step"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "paths",
-        nargs="*",
-        type=Path,
-        metavar="PATH",
-        help="a run, or a folder above runs (default: the newest run or sweep)",
-    )
+    add_paths_argument(parser)
     parser.add_argument(
         "--metric",
         default=DEFAULT_METRIC,

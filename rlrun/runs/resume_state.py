@@ -55,6 +55,9 @@ class ResumeState:
                 pieces[name] = kept + new
             save_checkpoint(self.path, state | {"pieces": pieces})
             self._pieces = pieces
+        except BaseException:
+            self.load()  # Only the disk knows whether the save got as far as its commit.
+            raise
         finally:
             self._delete_unlisted()
 
