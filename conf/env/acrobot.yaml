@@ -5,17 +5,16 @@ env:
   scaling: none
   solved_return: -90
 agent:
-  lr: 3e-3
-  batch_size: 128
+  batch_size: 96
   replay_capacity: 50_000
-  n_step: 5
+  n_step: 3
   loss: huber
-  huber_delta: 3
-  exploration_hold: 4
+  exploration_hold: 6
+network:
+  dueling: true
 schedule:
-  total_steps: 100_000
-  train_every: 4
-  target_sync_every: 400
+  total_steps: 90_000
   epsilon_decay: exponential
   epsilon_end: 0.01
+  epsilon_decay_share: 0.25
   lr_end_factor: 0.005
