@@ -73,6 +73,10 @@ class Agent:
         sampler.update(self._errors)
         return loss, q_mean
 
+    def checked(self, action: int) -> int:
+        """An action read from a file, which must be checked before it reaches a kernel."""
+        return range(self.actions).index(action)
+
     def state(self) -> dict[str, Any]:
         return {
             "approximator": self.approximator.state(),
@@ -86,7 +90,7 @@ class Agent:
         self.approximator.restore(state["approximator"])
         self.replay.restore(state["replay"])
         self._sampler.restore(state["sampler"])
-        self._held = state["held"]
+        self._held = [None if held is None else self.checked(held) for held in state["held"]]
         self._random.setstate(state["random"])
         if not self.replay.in_bounds(self.actions):
             raise ValueError("The replay points outside itself.")

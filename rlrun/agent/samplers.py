@@ -73,6 +73,10 @@ class PrioritizedSampler(UniformSampler):
         super().restore(state)
         self._tree[:], self._known[:] = state["tree"], state["known"]
         self._highest = state["highest"]
+        sums, leaves = np.split(self._tree, 2)
+        adds_up = np.allclose(sums[1:], self._tree[2::2] + self._tree[3::2], atol=0)
+        if not adds_up or leaves.min() < 0 or leaves[self.replay.slots :].any():
+            raise ValueError("The tree would lead outside the replay.")
 
 
 @kernel

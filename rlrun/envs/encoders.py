@@ -34,6 +34,11 @@ class VectorEncoder:
     rendered = False
     frame_scale = 1.0
 
+    def __post_init__(self) -> None:
+        # These may come from a checkpoint, and the kernel trusts them with its indices.
+        if not all(type(count) is int and count >= 0 for count in self.categories):
+            raise ValueError("Categories are counts.")
+
     @property
     def frame_shape(self) -> tuple[int, ...]:
         return (sum(count or 1 for count in self.categories),)

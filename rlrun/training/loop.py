@@ -88,15 +88,15 @@ class Trainer:
             "metrics": self.metrics.state(),
         }
 
-    def restore(self, state: dict[str, Any]) -> bool:
-        """Call after restoring the agent. Says whether every episode in progress came back."""
-        self.step, self.actions = state["step"], state["actions"]
-        exact = True
-        for turn, env in enumerate(self.envs):
-            if not env.restore(state["envs"][turn]):
-                exact = False
-                self.begin_episode(
-                    turn, derive_seed(self.config.seed, "training", self.step + turn)
-                )
+    def restore(self, state: dict[str, Any]) -> None:
+        self.step = state["step"]
+        self.actions = [self.agent.checked(action) for action in state["actions"]]
+        self.agent.restore(state["agent"])
         self.metrics.restore(state["metrics"])
-        return exact
+
+    def restore_episodes(self, state: dict[str, Any]) -> bool:
+        """Says whether every episode in progress came back. One that did not is begun anew."""
+        lost = [turn for turn, env in enumerate(self.envs) if not env.restore(state["envs"][turn])]
+        for turn in lost:
+            self.begin_episode(turn, derive_seed(self.config.seed, "training", self.step + turn))
+        return not lost

@@ -165,13 +165,13 @@ class Run:
         self.trainer.start()
 
     def _restore(self, state: dict[str, Any]) -> None:
-        agent = self.trainer.agent
+        rings = self.trainer.agent.replay.rings()
         with reading(self.saved.path):
-            self.saved.load_rings({name: ring.array for name, ring in agent.replay.rings().items()})
-            agent.restore(state["trainer"]["agent"])
+            self.saved.load_rings({name: ring.array for name, ring in rings.items()})
+            self.trainer.restore(state["trainer"])
             self.evaluator.restore(state["evaluator"])
             self.best = state["best"]
-        if not self.trainer.restore(state["trainer"]):
+        if not self.trainer.restore_episodes(state["trainer"]):
             self.watcher.note(
                 "The episode in progress did not play out the same way again, so a new episode "
                 "starts. Resuming is exact if an environment's randomness is all from np_random."

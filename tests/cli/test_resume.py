@@ -145,6 +145,16 @@ def test_a_damaged_checkpoint_is_named(finished_run, name, damage):
     refused(finished_run, f"{path.name} is damaged", *command)
 
 
+@pytest.mark.parametrize("field", ["actions", "latest"])
+def test_a_saved_index_that_is_out_of_range_never_reaches_a_kernel(finished_run, field):
+    path = finished_run / "checkpoints/resume.pt"
+    state = torch.load(path, weights_only=True)
+    holder = state["trainer"] if field == "actions" else state["trainer"]["agent"]["replay"]
+    holder[field] = [10**9]
+    torch.save(state, path)
+    refused(finished_run, "resume.pt is damaged", "resume", "schedule.total_steps=900")
+
+
 def test_a_newer_format_is_named(finished_run):
     torch.save({"format_version": 2}, finished_run / "checkpoints/last.pt")
     refused(finished_run, "last.pt has format version 2", "eval")
