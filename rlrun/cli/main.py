@@ -19,6 +19,9 @@ COMMANDS = {
     "play": "play an environment with the keyboard",
     "export": "write a trained agent as ONNX",
 }
+# Importing torch and Numba makes a million long-lived objects. At its usual threshold the garbage
+# collector goes over them again and again.
+COLLECT_EVERY = 200_000
 
 
 class Parser(argparse.ArgumentParser):
@@ -49,9 +52,7 @@ def _settle_libraries() -> None:
         os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
     # Idle BLAS threads spin as they start. Training sets its own count, from `threads`.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Importing torch and Numba makes a million long-lived objects. At its usual threshold the
-    # collector goes over them again and again.
-    gc.set_threshold(200_000)
+    gc.set_threshold(COLLECT_EVERY)
 
 
 def main() -> None:

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from importlib import import_module
 from multiprocessing import active_children
 from pathlib import Path
 from threading import Event, Thread
@@ -104,6 +105,9 @@ def _showing_progress(sweep: Path, jobs: Jobs) -> Iterator[None]:
         records: dict[RunFolder, Record] = {}
         finished: set[RunFolder] = set()
         while not done.wait(1):
+            if active_children():  # This process is idle, so load now what the report will need.
+                for module in ("rlrun.analysis.figures", "scipy.stats"):
+                    import_module(module)
             with suppress(UserError):  # No job has started yet.
                 for folder in set(jobs or find_runs(sweep)[0]) - finished:
                     records[folder] = _record(folder, jobs)

@@ -1,5 +1,7 @@
 """One job of a sweep, in the process that runs it."""
 
+import atexit
+import gc
 import math
 import signal
 import sys
@@ -8,6 +10,7 @@ from collections.abc import Callable
 from functools import cache
 from multiprocessing import parent_process
 
+from rlrun.cli.main import COLLECT_EVERY
 from rlrun.errors import UserError
 from rlrun.runs.folder import RunFolder
 from rlrun.training.blueprint import Blueprint
@@ -26,10 +29,12 @@ class Quiet:
 
 
 @cache
-def _worker_stop() -> StopRequest:
+def _set_up_worker() -> StopRequest:
     """A pool's worker must outlive a signal, or the pool would kill the others as they save."""
     request = StopRequest()
     if parent_process():
+        gc.set_threshold(COLLECT_EVERY)
+        atexit.register(gc.freeze)
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda received, frame: setattr(request, "number", received))
     return request
@@ -37,7 +42,7 @@ def _worker_stop() -> StopRequest:
 
 def sweep_job(plan: Callable[[], Blueprint], folder: RunFolder, extend: bool = False) -> float:
     """Gives the final score. A failure, which must not end the sweep, scores minus infinity."""
-    _worker_stop().check()
+    _set_up_worker().check()
     try:
         score = run_job(plan(), folder, Quiet(), extend).final_return
     except Exception as error:

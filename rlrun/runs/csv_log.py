@@ -2,7 +2,7 @@
 
 import os
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +17,11 @@ class CsvLog:
         self.path, self.columns = path, columns
         self._rows = self._size = self._checksum = 0
 
-    def start(self, rows: Iterable[Row] = ()) -> None:
-        lines = [",".join(self.columns) + "\n", *map(self._line, rows)]
-        data = "".join(lines).encode()
-        with replacing(self.path) as file:
-            file.write(data)
-        self._rows, self._size, self._checksum = len(lines) - 1, len(data), zlib.crc32(data)
+    def start(self) -> None:
+        header = (",".join(self.columns) + "\n").encode()
+        with writing(self.path):
+            self.path.write_bytes(header)
+        self._rows, self._size, self._checksum = 0, len(header), zlib.crc32(header)
 
     def append(self, rows: Sequence[Row]) -> None:
         if not rows:
@@ -52,7 +51,11 @@ class CsvLog:
             if zlib.crc32(file.read(self._size)) == self._checksum:
                 file.truncate(self._size)
                 return
-        self.start(self._rows_as_saved_again())
+        lines = map(self._line, self._rows_as_saved_again())
+        data = "".join([",".join(self.columns), "\n", *lines]).encode()
+        with replacing(self.path) as rewritten:
+            rewritten.write(data)
+        self._size, self._checksum = len(data), zlib.crc32(data)
 
     def _rows_as_saved_again(self) -> list[Any]:
         """A spreadsheet or an editor has changed the bytes, so go by the count of rows."""
