@@ -21,12 +21,16 @@ def train_one(blueprint: Blueprint, folder: RunFolder, extend: bool = False) -> 
         with Progress(title, config.schedule.total_steps) as progress:
             record = run_job(blueprint, folder, progress, extend)
     except (Stopped, KeyboardInterrupt):
-        print(f"Interrupted. Continue with: {resume_command(folder.path)}", file=sys.stderr)
+        say_interrupted(folder.path)
         raise
     effort = f"{record.step:,} steps in {record.train_seconds:.1f} s"
     print(f"Final score: {record.final_return:.2f} (greedy), after {effort}")
     save_default_figure(folder.path)
     print(f"Run folder: {folder.path}")
+
+
+def say_interrupted(path: Path) -> None:
+    print(f"Interrupted. Continue with: {resume_command(path)}", file=sys.stderr)
 
 
 def resume_command(path: Path) -> str:

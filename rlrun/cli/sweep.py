@@ -1,6 +1,5 @@
 """Watching over a sweep: its workers, its progress and its report."""
 
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -17,7 +16,7 @@ from joblib.externals.loky.process_executor import TerminatedWorkerError
 from rlrun.cli.compare import print_table
 from rlrun.cli.plot import save_default_figure
 from rlrun.cli.progress import Progress
-from rlrun.cli.single import resume_command
+from rlrun.cli.single import resume_command, say_interrupted
 from rlrun.cli.worker import sweep_job
 from rlrun.config import differences
 from rlrun.errors import UserError
@@ -67,7 +66,7 @@ def supervising(sweep: Path, jobs: Jobs) -> Iterator[None]:
                 "A worker was killed, perhaps for want of memory, and that ends the pool.\n"
                 f"Finish the sweep with: {resume_command(sweep)}"
             ) from None
-        print(f"Interrupted. Continue with: {resume_command(sweep)}", file=sys.stderr)
+        say_interrupted(sweep)
         raise
     _report(sweep, jobs)
 
