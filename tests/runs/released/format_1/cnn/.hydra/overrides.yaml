@@ -1,0 +1,12 @@
+- env=puckworld
+- network=cnn
+- env.frame_size=8
+- network.conv=[{channels:2,stride:2}]
+- network.hidden=[8]
+- agent.batch_size=8
+- network.precision=float32
+- schedule.log_every=20
+- schedule.eval_episodes=1
+- env.max_episode_steps=80
+- schedule.total_steps=60
+- schedule.eval_every=0

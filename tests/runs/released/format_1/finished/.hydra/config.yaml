@@ -1,0 +1,62 @@
+seed: 0
+device: auto
+threads: 1
+env:
+  name: gym
+  id: CartPole-v1
+  kwargs: {}
+  max_episode_steps: null
+  num_envs: 1
+  scaling: auto
+  input_scale: null
+  frame_size: null
+  frame_stack: null
+  action_repeat: 1
+  atari: false
+  shaping: none
+  solved_return: null
+agent:
+  algorithm: ddqn
+  gamma: 0.99
+  lr: 0.002
+  batch_size: 16
+  replay_capacity: 100000
+  n_step: 3
+  loss: huber
+  huber_delta: 1.0
+  max_grad_norm: null
+  adam_eps: 1.0e-08
+  exploration_hold: 3
+  prioritized: false
+  priority_alpha: 0.6
+  priority_beta: 0.4
+network:
+  kind: auto
+  hidden:
+  - 8
+  - 8
+  activation: relu
+  dueling: true
+  conv: null
+  precision: auto
+schedule:
+  total_steps: 300
+  max_episodes: null
+  warmup_steps: null
+  warmup_share: 0.02
+  train_every: 2
+  gradient_steps: 1
+  target_sync_every: 250
+  epsilon_decay: linear
+  epsilon_start: 1.0
+  epsilon_end: 0.1
+  epsilon_decay_steps: null
+  epsilon_decay_share: 0.8
+  lr_end_factor: 0.02
+  lr_decay_steps: null
+  eval_every: 150
+  eval_episodes: 1
+  eval_share: 0.1
+  eval_max_steps: null
+  log_every: 100
+  checkpoint_seconds: null

@@ -1,0 +1,62 @@
+seed: 0
+device: auto
+threads: 1
+env:
+  name: mountaincar
+  id: MountainCar-v0
+  kwargs: {}
+  max_episode_steps: 70
+  num_envs: 2
+  scaling: auto
+  input_scale: null
+  frame_size: null
+  frame_stack: null
+  action_repeat: 1
+  atari: false
+  shaping: none
+  solved_return: null
+agent:
+  algorithm: ddqn
+  gamma: 0.99
+  lr: 0.004
+  batch_size: 16
+  replay_capacity: 150
+  n_step: 4
+  loss: mse
+  huber_delta: 1.0
+  max_grad_norm: null
+  adam_eps: 1.0e-08
+  exploration_hold: 15
+  prioritized: true
+  priority_alpha: 0.6
+  priority_beta: 0.4
+network:
+  kind: auto
+  hidden:
+  - 8
+  - 8
+  activation: relu
+  dueling: false
+  conv: null
+  precision: auto
+schedule:
+  total_steps: 400
+  max_episodes: null
+  warmup_steps: null
+  warmup_share: 0.02
+  train_every: 2
+  gradient_steps: 1
+  target_sync_every: 300
+  epsilon_decay: exponential
+  epsilon_start: 1.0
+  epsilon_end: 0.002
+  epsilon_decay_steps: null
+  epsilon_decay_share: 0.6
+  lr_end_factor: 0.02
+  lr_decay_steps: null
+  eval_every: 100
+  eval_episodes: 1
+  eval_share: 0.2
+  eval_max_steps: null
+  log_every: 100
+  checkpoint_seconds: null

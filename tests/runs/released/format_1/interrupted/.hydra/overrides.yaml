@@ -1,0 +1,11 @@
+- env=mountaincar
+- network.hidden=[8,8]
+- agent.batch_size=16
+- schedule.log_every=100
+- schedule.eval_episodes=1
+- agent.prioritized=true
+- agent.replay_capacity=150
+- env.num_envs=2
+- env.max_episode_steps=70
+- schedule.total_steps=400
+- schedule.eval_every=100

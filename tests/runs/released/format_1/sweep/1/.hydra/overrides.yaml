@@ -1,0 +1,9 @@
+- env=gym
+- env.id=FrozenLake-v1
+- network.hidden=[8,8]
+- agent.batch_size=16
+- schedule.log_every=100
+- schedule.eval_episodes=1
+- agent=ddqn
+- schedule.total_steps=200
+- schedule.eval_every=0
