@@ -22,8 +22,8 @@ def run(args: argparse.Namespace) -> None:
     folder = one_run(args.path)
     config = parse_config(folder.read_record().config)
 
-    from rlrun.training.evaluation import capped_note
-    from rlrun.training.policy import Policy
+    from rlrun.policies.evaluation import capped_note
+    from rlrun.policies.policy import Policy
 
     seeds = range(args.seed, args.seed + args.episodes)
     summary = Policy.load(folder.path, args.checkpoint).evaluate(config, seeds)

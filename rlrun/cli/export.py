@@ -18,8 +18,8 @@ def run(args: argparse.Namespace) -> None:
     require_extra("onnx", "onnxscript", "rlrun export")
     folder = one_run(args.path)
 
-    from rlrun.training.export import export_onnx, input_example
-    from rlrun.training.policy import Policy
+    from rlrun.policies.export import export_onnx, input_example
+    from rlrun.policies.policy import Policy
 
     policy = Policy.load(folder.path, args.checkpoint)
     export_onnx(policy, args.out)

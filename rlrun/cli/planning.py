@@ -12,24 +12,24 @@ from rlrun.cli.composing import check_shadowing, to_config
 from rlrun.errors import UserError
 from rlrun.runs.folder import RunFolder
 from rlrun.runs.sweep import write_plan
-from rlrun.training.blueprint import Blueprint, draw_up
 from rlrun.training.job import check_same_experiment
+from rlrun.training.spec import RunSpec, make_spec
 
 
-def plan_sweep(sweep: DictConfig) -> dict[RunFolder, Blueprint]:
+def plan_sweep(sweep: DictConfig) -> dict[RunFolder, RunSpec]:
     """Empty for a sweeper such as Optuna's, which picks each job after seeing the ones before."""
     path = Path(sweep.hydra.sweep.dir)
     if RunFolder(path).holds_run():
         raise UserError(f"{path} holds a single run. Choose another hydra.sweep.dir")
     planner = Planner(sweep)
-    jobs: dict[RunFolder, Blueprint] = {}
+    jobs: dict[RunFolder, RunSpec] = {}
     if sweep.hydra.sweeper._target_.endswith(f".{BasicSweeper.__name__}"):
         for number, overrides in enumerate(planner.grid()):
-            subfolder, blueprint = planner.job(number, overrides)
+            subfolder, spec = planner.job(number, overrides)
             if (folder := RunFolder(path / subfolder)) in jobs:
                 raise UserError(f"Two jobs would share {folder.path}. Change hydra.sweep.subdir")
-            check_same_experiment(folder, blueprint.config)
-            jobs[folder] = blueprint
+            check_same_experiment(folder, spec.config)
+            jobs[folder] = spec
     else:
         planner.job(0, planner.fixed_overrides())
     write_plan(path, {folder: asdict(job.config) for folder, job in jobs.items()})
@@ -44,7 +44,7 @@ class Planner:
         self._loader = GlobalHydra.instance().config_loader()
         self._parser = OverridesParser.create(self._loader)
         self._composed: dict[tuple[str, ...], DictConfig] = {}
-        self._blueprints: dict[str, Blueprint] = {}
+        self._specs: dict[str, RunSpec] = {}
         layout = OmegaConf.to_yaml(sweep.hydra.sweep)
         self._folders_name_overrides = "override" in layout
 
@@ -59,7 +59,7 @@ class Planner:
         words = self._sweep.hydra.overrides.task
         return [word for word in words if not self._parser.parse_override(word).is_sweep_override()]
 
-    def job(self, number: int, overrides: list[str]) -> tuple[str, Blueprint]:
+    def job(self, number: int, overrides: list[str]) -> tuple[str, RunSpec]:
         seeds = [w for w in overrides if w.startswith("seed=") and not self._folders_name_overrides]
         shared = tuple(word for word in overrides if word not in seeds)
         if shared not in self._composed:
@@ -73,12 +73,12 @@ class Planner:
         try:
             config = to_config(composed)
             unseeded = repr(replace(config, seed=0))
-            if unseeded not in self._blueprints:
-                self._blueprints[unseeded] = draw_up(config)
+            if unseeded not in self._specs:
+                self._specs[unseeded] = make_spec(config)
         except UserError as error:
             raise UserError(
                 f"{error}\nNo job was started. This one is: {' '.join(overrides)}"
             ) from None
-        blueprint = self._blueprints[unseeded]
-        seeded = replace(blueprint, config=replace(blueprint.config, seed=config.seed))
+        spec = self._specs[unseeded]
+        seeded = replace(spec, config=replace(spec.config, seed=config.seed))
         return str(composed.hydra.sweep.subdir), seeded

@@ -38,9 +38,9 @@ def run(args: argparse.Namespace) -> None:
         return
 
     from rlrun.cli.single import train_one
-    from rlrun.training.blueprint import draw_up
+    from rlrun.training.spec import make_spec
 
-    jobs = {folder: draw_up(config) for folder, config in configs.items()}
+    jobs = {folder: make_spec(config) for folder, config in configs.items()}
     if list(jobs) == [RunFolder(path)]:
         train_one(jobs[RunFolder(path)], RunFolder(path), extend=True)
     else:

@@ -7,19 +7,19 @@ from pathlib import Path
 from rlrun.cli.plot import save_default_figure
 from rlrun.cli.progress import Progress
 from rlrun.runs.folder import RunFolder
-from rlrun.training.blueprint import Blueprint
 from rlrun.training.job import run_job
 from rlrun.training.signals import Stopped
+from rlrun.training.spec import RunSpec
 
 
-def train_one(blueprint: Blueprint, folder: RunFolder, extend: bool = False) -> None:
-    config = blueprint.config
+def train_one(spec: RunSpec, folder: RunFolder, extend: bool = False) -> None:
+    config = spec.config
     title = (
         f"{config.env.id if config.env.name == 'gym' else config.env.name} {config.agent.algorithm}"
     )
     try:
         with Progress(title, config.schedule.total_steps) as progress:
-            record = run_job(blueprint, folder, progress, extend)
+            record = run_job(spec, folder, progress, extend)
     except (Stopped, KeyboardInterrupt):
         say_interrupted(folder.path)
         raise

@@ -22,20 +22,20 @@ from rlrun.config import differences
 from rlrun.errors import UserError
 from rlrun.runs.folder import Record, RunFolder
 from rlrun.runs.search import find_runs
-from rlrun.training.blueprint import Blueprint, draw_up
 from rlrun.training.memory import memory_free
 from rlrun.training.signals import Stopped, handling_stops
+from rlrun.training.spec import RunSpec, make_spec
 from rlrun.validation import parse_config
 
 SAVE_PATIENCE_SECONDS = 30
 
-Jobs = dict[RunFolder, Blueprint]
+Jobs = dict[RunFolder, RunSpec]
 
 
 def finish_sweep(sweep: Path, jobs: Jobs) -> None:
     with supervising(sweep, jobs):
         joblib.Parallel(worker_count(jobs), batch_size=1)(
-            joblib.delayed(sweep_job)(partial(draw_up, job.config), folder, extend=True)
+            joblib.delayed(sweep_job)(partial(make_spec, job.config), folder, extend=True)
             for folder, job in jobs.items()
         )
 

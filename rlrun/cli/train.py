@@ -53,7 +53,7 @@ def _check_flags() -> None:
 
 def task(composed: DictConfig) -> float | None:
     from rlrun.cli.single import train_one
-    from rlrun.training.blueprint import draw_up
+    from rlrun.training.spec import make_spec
 
     launch = HydraConfig.get()
     path = Path(launch.runtime.output_dir)
@@ -61,8 +61,8 @@ def task(composed: DictConfig) -> float | None:
     if launch.mode == RunMode.MULTIRUN:
         from rlrun.cli.worker import sweep_job
 
-        return sweep_job(lambda: draw_up(to_config(composed)), folder)
-    train_one(draw_up(to_config(composed)), folder)
+        return sweep_job(lambda: make_spec(to_config(composed)), folder)
+    train_one(make_spec(to_config(composed)), folder)
     return None
 
 
@@ -74,10 +74,10 @@ class Preflight(Callback):
             check_shadowing(config)
             parsed = to_config(config)
 
-            from rlrun.training.blueprint import draw_up
             from rlrun.training.job import claim_folder
+            from rlrun.training.spec import make_spec
 
-            claim_folder(RunFolder(Path(config.hydra.run.dir)), draw_up(parsed).config)
+            claim_folder(RunFolder(Path(config.hydra.run.dir)), make_spec(parsed).config)
 
     def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
         with _past_hydra():

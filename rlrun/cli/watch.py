@@ -34,7 +34,7 @@ def run(args: argparse.Namespace) -> None:
         command = shlex.join(["rlrun", "watch", str(folder.path), "--out", "clip.gif"])
         require_display(f"Save a clip instead: {command}")
 
-    from rlrun.training.policy import Policy
+    from rlrun.policies.policy import Policy
     from rlrun.viewer.watching import Performance, save_clip, show
 
     performance = Performance(Policy.load(folder.path, args.checkpoint), config, args.seed)

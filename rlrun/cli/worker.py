@@ -13,9 +13,9 @@ from multiprocessing import parent_process
 from rlrun.cli.main import COLLECT_EVERY
 from rlrun.errors import UserError
 from rlrun.runs.folder import RunFolder
-from rlrun.training.blueprint import Blueprint
 from rlrun.training.job import run_job
 from rlrun.training.signals import StopRequest
+from rlrun.training.spec import RunSpec
 
 
 class Quiet:
@@ -40,7 +40,7 @@ def _set_up_worker() -> StopRequest:
     return request
 
 
-def sweep_job(plan: Callable[[], Blueprint], folder: RunFolder, extend: bool = False) -> float:
+def sweep_job(plan: Callable[[], RunSpec], folder: RunFolder, extend: bool = False) -> float:
     """Gives the final score. A failure, which must not end the sweep, scores minus infinity."""
     _set_up_worker().check()
     try:

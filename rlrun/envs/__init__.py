@@ -1,4 +1,4 @@
-"""The built-in environments, and adapters for any other. Importing this registers the former."""
+"""The built-in environments. Importing this registers them with Gymnasium."""
 
 from gymnasium import register
 

@@ -3,10 +3,10 @@
 import math
 from typing import Any
 
+from rlrun.adapters.adapter import EnvAdapter
+from rlrun.adapters.encoders import Encoder
 from rlrun.config import Config
-from rlrun.envs.adapter import Environment
-from rlrun.envs.encoders import Encoder
-from rlrun.training.evaluation import QFunction, Summary, Tally, play_greedily, step_cap
+from rlrun.policies.evaluation import QFunction, Summary, Tally, play_greedily, step_cap
 from rlrun.training.seeds import derive_seed
 
 EVALUATIONS = 20  # The most in a run, when schedule.eval_every is left open.
@@ -16,7 +16,7 @@ MOST_EPISODES = 100  # In an evaluation, when schedule.eval_episodes is left ope
 class Evaluator:
     def __init__(self, config: Config, encoder: Encoder) -> None:
         self._config, self._schedule = config, config.schedule
-        self.env = Environment(config.env, encoder)
+        self.env = EnvAdapter(config.env, encoder)
         total, every = self._schedule.total_steps, self._schedule.eval_every
         self._every = math.ceil(total / EVALUATIONS) if every is None else every or total
         self._steps_used = self._latest_step = 0

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING
 from rlrun.config import Config, differences
 from rlrun.errors import UserError
 from rlrun.runs.folder import Record, RunFolder
-from rlrun.training.blueprint import Blueprint
 from rlrun.training.signals import deferring_stops
+from rlrun.training.spec import RunSpec
 from rlrun.validation import parse_config
 
 if TYPE_CHECKING:
-    from rlrun.training.run import Watcher
+    from rlrun.training.trainer import Watcher
 
 PACKAGES = ("rlrun", "torch", "numpy", "numba", "scipy", "gymnasium", "hydra-core")
 
@@ -42,9 +42,9 @@ def claim_folder(folder: RunFolder, config: Config) -> None:
         check_same_experiment(folder, config)
 
 
-def run_job(blueprint: Blueprint, folder: RunFolder, watcher: "Watcher", extend: bool) -> Record:
+def run_job(spec: RunSpec, folder: RunFolder, watcher: "Watcher", extend: bool) -> Record:
     """With `extend`, the caller vouches for any difference from the folder's own config."""
-    config = blueprint.config
+    config = spec.config
     with folder.locked(), deferring_stops() as stop:
         is_new = not folder.holds_run()
         if not extend:
@@ -61,11 +61,13 @@ def run_job(blueprint: Blueprint, folder: RunFolder, watcher: "Watcher", extend:
 
         # An existing run that cannot be opened keeps the record that it has.
         with _recording(folder, record) if is_new else nullcontext():
-            from rlrun.training.run import Run  # Loads torch, which a refusal need not wait for.
+            from rlrun.training.trainer import (
+                Trainer,  # Loads torch, which a refusal need not wait for.
+            )
 
-            run = Run(blueprint, folder, watcher)
+            trainer = Trainer(spec, folder, watcher)
         with _recording(folder, record):
-            run.train(record, stop)
+            trainer.train(record, stop)
         record.status = "finished"
         folder.write_record(record)
         return record

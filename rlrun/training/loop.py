@@ -3,25 +3,25 @@
 from time import monotonic
 from typing import Any
 
+from rlrun.adapters.adapter import EnvAdapter
+from rlrun.adapters.encoders import empty_inputs
 from rlrun.agent.agent import Agent
 from rlrun.agent.devices import make_approximator
 from rlrun.agent.network import QNetwork
 from rlrun.agent.replay import Replay
 from rlrun.agent.schedules import Schedules
-from rlrun.envs.adapter import Environment
-from rlrun.envs.encoders import empty_inputs
-from rlrun.training.blueprint import Blueprint
 from rlrun.training.metrics import Metrics
 from rlrun.training.seeds import derive_seed
+from rlrun.training.spec import RunSpec
 
 
-class Trainer:
-    def __init__(self, blueprint: Blueprint) -> None:
-        config, encoder = blueprint.config, blueprint.encoder
+class TrainingLoop:
+    def __init__(self, spec: RunSpec) -> None:
+        config, encoder = spec.config, spec.encoder
         self.config, self.schedules = config, Schedules(config)
         self.inputs = empty_inputs(encoder, config.env.num_envs)
-        self.envs = [Environment(config.env, encoder, row) for row in self.inputs]
-        network = QNetwork(blueprint.architecture, derive_seed(config.seed, "network"))
+        self.envs = [EnvAdapter(config.env, encoder, row) for row in self.inputs]
+        network = QNetwork(spec.architecture, derive_seed(config.seed, "network"))
         frame = self.envs[0].frames.newest
         replay = Replay(
             config.agent, frame.size, encoder.frame_dtype, encoder.stack, len(self.envs)

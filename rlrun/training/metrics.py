@@ -3,7 +3,7 @@
 from time import monotonic
 from typing import Any
 
-from rlrun.envs.adapter import Environment
+from rlrun.adapters.adapter import EnvAdapter
 from rlrun.runs.folder import Table
 
 Row = dict[str, float | None]
@@ -33,7 +33,7 @@ class Metrics:
     def seconds(self) -> float:
         return round(monotonic() - self._started, 4)
 
-    def episode(self, step: int, env: Environment) -> None:
+    def episode(self, step: int, env: EnvAdapter) -> None:
         self.episodes += 1
         self._rows["episodes"].append(
             {

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from rlrun.adapters.making import make_gym_env
 from rlrun.config import EnvConfig
-from rlrun.envs.making import make_gym_env
 from rlrun.viewer.controls import Controls
 from rlrun.viewer.drawing import captioned, draw_env, side_by_side
 from rlrun.viewer.window import Window

@@ -6,11 +6,11 @@ import numpy as np
 import pygame
 from PIL import Image
 
+from rlrun.adapters.adapter import EnvAdapter
 from rlrun.config import Config
-from rlrun.envs.adapter import Environment
+from rlrun.policies.evaluation import step_cap
+from rlrun.policies.policy import Policy
 from rlrun.runs.files import replacing
-from rlrun.training.evaluation import step_cap
-from rlrun.training.policy import Policy
 from rlrun.viewer.controls import action_names
 from rlrun.viewer.drawing import captioned, draw_bars, draw_env, side_by_side
 from rlrun.viewer.window import Window
@@ -25,7 +25,7 @@ class Performance:
     """Greedy episodes, one after another. Episode i starts from `reset(seed=seed + i)`."""
 
     def __init__(self, policy: Policy, config: Config, seed: int) -> None:
-        self.env = Environment(config.env, policy.encoder, render=True)
+        self.env = EnvAdapter(config.env, policy.encoder, render=True)
         self.steps_a_second = (
             self.env.gym.metadata.get("render_fps") or 30
         ) / config.env.action_repeat

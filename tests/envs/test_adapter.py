@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
+from rlrun.adapters.adapter import EnvAdapter
+from rlrun.adapters.encoders import FrameStack, ImageEncoder
+from rlrun.adapters.making import make_gym_env
+from rlrun.adapters.scaling import scaled
+from rlrun.adapters.spaces import choose_encoder
 from rlrun.config import EnvConfig
-from rlrun.envs.adapter import Environment
-from rlrun.envs.encoders import FrameStack, ImageEncoder
-from rlrun.envs.making import make_gym_env
-from rlrun.envs.scaling import scaled
-from rlrun.envs.spaces import choose_encoder
 from rlrun.errors import StepError
 from tests.probes import KINDS
 
@@ -63,7 +63,7 @@ def test_repeated_actions_sum_their_rewards_and_stop_at_the_end():
 def test_an_episode_in_progress_is_rebuilt_in_a_new_simulator(module, config):
     pytest.importorskip(module)
     encoder = encoder_for(config)
-    first, second = Environment(config, encoder), Environment(config, encoder)
+    first, second = EnvAdapter(config, encoder), EnvAdapter(config, encoder)
     first.reset(seed=1)
     for step in range(330):
         if any(first.step(step % 3)[1:]) or step == 299:

@@ -3,9 +3,9 @@ import math
 import numpy as np
 import pytest
 
-from rlrun.training.blueprint import draw_up
-from rlrun.training.evaluation import Episode, Tally
-from rlrun.training.loop import Trainer
+from rlrun.policies.evaluation import Episode, Tally
+from rlrun.training.loop import TrainingLoop
+from rlrun.training.spec import make_spec
 from rlrun.validation import parse_config
 from tests.running import SHORT, probe, record, results, table, train
 
@@ -15,7 +15,7 @@ def test_syncs_and_updates_fall_on_their_steps_though_neither_divides_the_other(
     schedule = {"train_every": 3, "target_sync_every": 7, "warmup_steps": 10, "gradient_steps": 2}
     env = {"id": "CartPole-v1", "num_envs": num_envs}
     config = parse_config({"env": env, "agent": {"n_step": 1}, "schedule": schedule})
-    trainer = Trainer(draw_up(config))
+    trainer = TrainingLoop(make_spec(config))
     trainer.start()
     approximator, syncs, updates = trainer.agent.approximator, [], []
     for step in range(1, 31):

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from rlrun import load_policy
-from rlrun.envs.making import make_gym_env
+from rlrun.adapters.making import make_gym_env
 from rlrun.training.seeds import derive_seed
 from rlrun.validation import parse_config
 from tests.running import probe, record, rlrun, table, train

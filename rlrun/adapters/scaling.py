@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from gymnasium import Env, spaces
 
+from rlrun.adapters.encoders import Encoder, ImageEncoder, VectorEncoder
+from rlrun.adapters.making import make_gym_env
+from rlrun.adapters.spaces import parts
 from rlrun.config import EnvConfig
-from rlrun.envs.encoders import Encoder, ImageEncoder, VectorEncoder
-from rlrun.envs.making import make_gym_env
-from rlrun.envs.spaces import parts
 
 LOOSEST = 3  # Bounds this many times wider than what was seen are not believed.
 WIDEST_UNSEEN = 255  # For a number that never moved, believe bounds up to this far apart.

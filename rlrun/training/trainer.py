@@ -1,4 +1,4 @@
-"""A trainer tied to its folder: evaluating, writing and saving between stretches of training."""
+"""A loop tied to its folder: evaluating, writing and saving between stretches of training."""
 
 import math
 import random
@@ -12,22 +12,22 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from rlrun.adapters.encoders import restore_encoder
+from rlrun.adapters.scaling import scaled
 from rlrun.agent.devices import using_threads
-from rlrun.envs.encoders import restore_encoder
-from rlrun.envs.scaling import scaled
 from rlrun.errors import StepError, UserError
+from rlrun.policies.evaluation import capped_note
+from rlrun.policies.policy import describe_policy
 from rlrun.runs.checkpoints import reading, save_checkpoint
 from rlrun.runs.csv_log import CsvLog
 from rlrun.runs.folder import Record, RunFolder
 from rlrun.runs.resume_state import ResumeState
-from rlrun.training.blueprint import Blueprint
-from rlrun.training.evaluation import capped_note
 from rlrun.training.evaluator import Evaluator
-from rlrun.training.loop import Trainer
+from rlrun.training.loop import TrainingLoop
 from rlrun.training.metrics import columns
-from rlrun.training.policy import describe_policy
 from rlrun.training.seeds import derive_seed
 from rlrun.training.signals import Stopped, StopRequest
+from rlrun.training.spec import RunSpec
 
 STRETCH_SECONDS = 0.2  # The longest that a signal waits to be noticed.
 RECORD_SECONDS = 2.0
@@ -40,20 +40,20 @@ class Watcher(Protocol):
     def note(self, message: str) -> None: ...
 
 
-class Run:
-    def __init__(self, blueprint: Blueprint, folder: RunFolder, watcher: Watcher) -> None:
-        self.config, self.folder, self.watcher = blueprint.config, folder, watcher
+class Trainer:
+    def __init__(self, spec: RunSpec, folder: RunFolder, watcher: Watcher) -> None:
+        self.config, self.folder, self.watcher = spec.config, folder, watcher
         self.saved = ResumeState(folder)
         state = self.saved.load()
         for seed_globals in (random.seed, np.random.seed):  # Some environments draw on these.
             seed_globals(derive_seed(self.config.seed, "globals"))
         if state is None:
-            encoder = scaled(blueprint.encoder, self.config.env, self.config.schedule.total_steps)
+            encoder = scaled(spec.encoder, self.config.env, self.config.schedule.total_steps)
         else:
             with reading(self.saved.path):
                 encoder = restore_encoder(state["encoder"])
-        self.blueprint = replace(blueprint, encoder=encoder)
-        self.trainer = Trainer(self.blueprint)
+        self.spec = replace(spec, encoder=encoder)
+        self.loop = TrainingLoop(self.spec)
         self.evaluator = Evaluator(self.config, encoder)
         tables = columns(shaped=self.config.env.shaping != "none")
         self.logs = {name: CsvLog(folder.table(name), tables[name]) for name in tables}
@@ -68,7 +68,7 @@ class Run:
 
     def train(self, record: Record, stop: StopRequest) -> None:
         """Train to the end, keeping the record up to date. A signal saves and raises Stopped."""
-        record.device = str(self.trainer.agent.approximator.network.readout.device)
+        record.device = str(self.loop.agent.approximator.network.readout.device)
         try:
             with using_threads(self.config.threads), self._naming_the_step():
                 try:
@@ -80,22 +80,22 @@ class Run:
                 self._save()
         finally:
             self._update(record)
-            for env in (*self.trainer.envs, self.evaluator.env):
+            for env in (*self.loop.envs, self.evaluator.env):
                 env.close()
             self._write_rows()
             self._write_policies()
 
     def _alternate(self, record: Record, stop: StopRequest) -> None:
-        trainer, evaluator, schedule = self.trainer, self.evaluator, self.config.schedule
+        loop, evaluator, schedule = self.loop, self.evaluator, self.config.schedule
         recorded_at = monotonic()
         next_save = recorded_at + (schedule.checkpoint_seconds or SAVE_SECONDS)
         while True:
-            if evaluator.is_due(trainer.step, trainer.metrics.episodes, trainer.finished):
+            if evaluator.is_due(loop.step, loop.metrics.episodes, loop.finished):
                 self._evaluate(stop)
             self._write_rows()
             recent = fmean(self.recent_returns) if self.recent_returns else None
-            self.watcher.progress(trainer.step, recent)
-            if trainer.finished:
+            self.watcher.progress(loop.step, recent)
+            if loop.finished:
                 return
             stop.check()
             if (began := monotonic()) >= next_save:
@@ -107,38 +107,38 @@ class Run:
                 self.folder.write_record(self._update(record))
                 recorded_at = monotonic()
             stretch = min(STRETCH_SECONDS, schedule.checkpoint_seconds or math.inf)
-            trainer.train(evaluator.next_step(trainer.step), monotonic() + stretch)
+            loop.train(evaluator.next_step(loop.step), monotonic() + stretch)
 
     def _evaluate(self, stop: StopRequest) -> None:
-        trainer = self.trainer
+        loop = self.loop
 
         def q_values(inputs: np.ndarray) -> np.ndarray:
             stop.check()
-            return trainer.agent.approximator.q_values(inputs)
+            return loop.agent.approximator.q_values(inputs)
 
         with self._naming_the_step("in the evaluation at"):
-            summary = self.evaluator.evaluate(q_values, trainer.step, trainer.finished)
-        trainer.metrics.evaluation(trainer.step, summary)
-        if trainer.finished and summary["capped"]:
+            summary = self.evaluator.evaluate(q_values, loop.step, loop.finished)
+        loop.metrics.evaluation(loop.step, summary)
+        if loop.finished and summary["capped"]:
             self.watcher.note(capped_note(summary, self.config))
         policy = self._unwritten["last"] = self._policy()
         if self.evaluator.score >= (self.best["score"] if self.best else -math.inf):
             self.best = self._unwritten["best"] = policy | {"score": self.evaluator.score}
 
     def _write_rows(self) -> None:
-        rows = self.trainer.metrics.take_rows()
+        rows = self.loop.metrics.take_rows()
         self.recent_returns.extend(row["episode_return"] for row in rows["episodes"])
         for name, log in self.logs.items():
             log.append(rows[name])
 
     def _update(self, record: Record) -> Record:
-        record.step, record.train_seconds = self.trainer.step, self.trainer.metrics.seconds
+        record.step, record.train_seconds = self.loop.step, self.loop.metrics.seconds
         return record
 
     def _policy(self) -> dict[str, Any]:
-        network, blueprint = self.trainer.agent.approximator.network, self.blueprint
-        policy = describe_policy(network, blueprint.encoder, blueprint.first_action)
-        return policy | {"step": self.trainer.step}
+        network, spec = self.loop.agent.approximator.network, self.spec
+        policy = describe_policy(network, spec.encoder, spec.first_action)
+        return policy | {"step": self.loop.step}
 
     def _write_policies(self) -> None:
         """By the clock, as a quick run would otherwise spend a fifth of its time on the disk."""
@@ -151,27 +151,27 @@ class Run:
         self._unwritten["last"] = self._policy()
         self._write_policies()
         state = {
-            "encoder": asdict(self.blueprint.encoder),
-            "trainer": self.trainer.state(),
+            "encoder": asdict(self.spec.encoder),
+            "trainer": self.loop.state(),
             "evaluator": self.evaluator.state(),
             "best": self.best,
             "tables": {name: log.mark() for name, log in self.logs.items()},
         }
-        self.saved.save(state, self.trainer.agent.replay.rings())
+        self.saved.save(state, self.loop.agent.replay.rings())
 
     def _start(self) -> None:
         for log in self.logs.values():
             log.start()
-        self.trainer.start()
+        self.loop.start()
 
     def _restore(self, state: dict[str, Any]) -> None:
-        rings = self.trainer.agent.replay.rings()
+        rings = self.loop.agent.replay.rings()
         with reading(self.saved.path):
             self.saved.load_rings({name: ring.array for name, ring in rings.items()})
-            self.trainer.restore(state["trainer"])
+            self.loop.restore(state["trainer"])
             self.evaluator.restore(state["evaluator"])
             self.best = state["best"]
-        if not self.trainer.restore_episodes(state["trainer"]):
+        if not self.loop.restore_episodes(state["trainer"]):
             self.watcher.note(
                 "The episode in progress did not play out the same way again, so a new episode "
                 "starts. Resuming is exact if an environment's randomness is all from np_random."
@@ -180,11 +180,11 @@ class Run:
             log.rewind(state["tables"][name])
         if self.best:  # The file may be from after the save.
             self._unwritten["best"] = self.best
-        self.watcher.note(f"Resuming {self.folder.path} from step {self.trainer.step:,}.")
+        self.watcher.note(f"Resuming {self.folder.path} from step {self.loop.step:,}.")
 
     @contextmanager
     def _naming_the_step(self, when: str = "at") -> Iterator[None]:
         try:
             yield
         except StepError as error:
-            raise UserError(f"Stopped {when} step {self.trainer.step}: {error}.") from error
+            raise UserError(f"Stopped {when} step {self.loop.step}: {error}.") from error

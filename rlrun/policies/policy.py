@@ -10,16 +10,16 @@ from typing import Any
 import numpy as np
 import torch
 
+from rlrun.adapters.adapter import EnvAdapter
+from rlrun.adapters.encoders import Encoder, FrameStack, empty_inputs, restore_encoder
 from rlrun.agent.architecture import Architecture
 from rlrun.agent.devices import make_approximator, using_threads
 from rlrun.agent.network import QNetwork
 from rlrun.config import AgentConfig, Config, NetworkConfig
-from rlrun.envs.adapter import Environment
-from rlrun.envs.encoders import Encoder, FrameStack, empty_inputs, restore_encoder
 from rlrun.errors import StepError, UserError
+from rlrun.policies.evaluation import Summary, Tally, play_greedily, step_cap
 from rlrun.runs.checkpoints import load_checkpoint, reading
 from rlrun.runs.folder import RunFolder
-from rlrun.training.evaluation import Summary, Tally, play_greedily, step_cap
 
 FOR_ACTING = Config(
     device="cpu", agent=AgentConfig(batch_size=1), network=NetworkConfig(precision="float32")
@@ -74,7 +74,7 @@ class Policy:
 
     def evaluate(self, config: Config, seeds: Iterable[int]) -> Summary:
         tally = Tally(config.agent.gamma)
-        with closing(Environment(config.env, self.encoder)) as env, using_threads(config.threads):
+        with closing(EnvAdapter(config.env, self.encoder)) as env, using_threads(config.threads):
             for seed in seeds:
                 tally.add(play_greedily(env, self.approximator.q_values, seed, step_cap(config)))
         return tally.summary()

@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import nn
 
-from rlrun.envs.encoders import Encoder, ImageEncoder, VectorEncoder
+from rlrun.adapters.encoders import Encoder, ImageEncoder, VectorEncoder
+from rlrun.policies.policy import Policy
 from rlrun.runs.files import replacing
-from rlrun.training.policy import Policy
 
 
 class VectorFrames(nn.Module):

@@ -8,9 +8,9 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
+from rlrun.adapters.encoders import Encoder, ImageEncoder, VectorEncoder
+from rlrun.adapters.making import make_gym_env
 from rlrun.config import EnvConfig
-from rlrun.envs.encoders import Encoder, ImageEncoder, VectorEncoder
-from rlrun.envs.making import make_gym_env
 from rlrun.errors import UserError
 
 SMALLEST_IMAGE = 8  # Narrower arrays are more often tables of numbers than pictures.

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from rlrun.adapters.adapter import EnvAdapter
 from rlrun.config import Config
-from rlrun.envs.adapter import Environment
 from rlrun.errors import StepError
 
 QFunction = Callable[[np.ndarray], np.ndarray]
@@ -46,7 +46,7 @@ def capped_note(summary: Summary, config: Config) -> str:
     )
 
 
-def play_greedily(env: Environment, q_values: QFunction, seed: int, cap: float) -> Episode:
+def play_greedily(env: EnvAdapter, q_values: QFunction, seed: int, cap: float) -> Episode:
     episode, inputs = Episode(), env.frames.inputs[None]
     truncated = False
     env.reset(seed)

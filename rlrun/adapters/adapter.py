@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from rlrun.adapters.encoders import Encoder, FrameStack
+from rlrun.adapters.making import make_gym_env
+from rlrun.adapters.shaping import SHAPINGS
 from rlrun.config import EnvConfig
-from rlrun.envs.encoders import Encoder, FrameStack
-from rlrun.envs.making import make_gym_env
-from rlrun.envs.shaping import SHAPINGS
 from rlrun.errors import StepError
 
 
-class Environment:
+class EnvAdapter:
     def __init__(
         self,
         config: EnvConfig,

@@ -3,12 +3,12 @@
 from copy import deepcopy
 from dataclasses import dataclass
 
+from rlrun.adapters.encoders import Encoder, ImageEncoder
+from rlrun.adapters.making import make_gym_env
+from rlrun.adapters.spaces import choose_encoder
 from rlrun.agent.architecture import Architecture
 from rlrun.agent.replay import replay_bytes
 from rlrun.config import Config, ScheduleConfig
-from rlrun.envs.encoders import Encoder, ImageEncoder
-from rlrun.envs.making import make_gym_env
-from rlrun.envs.spaces import choose_encoder
 from rlrun.errors import UserError
 from rlrun.training.memory import memory_limit
 
@@ -18,7 +18,7 @@ BYTES_A_UNIT = 4 * 3  # For each sample in a batch.
 
 
 @dataclass
-class Blueprint:
+class RunSpec:
     """What a run is built from. The config has its derived values filled in."""
 
     config: Config
@@ -49,14 +49,14 @@ class Blueprint:
         return LIBRARY_BYTES + sum(self.memory_needs().values())
 
 
-def draw_up(config: Config) -> Blueprint:
+def make_spec(config: Config) -> RunSpec:
     config = deepcopy(config)
     with make_gym_env(config.env) as env:
-        space, actions, spec = env.observation_space, env.action_space, env.spec
-    if spec is not None:
-        config.env.max_episode_steps = spec.max_episode_steps
+        space, actions, registered = env.observation_space, env.action_space, env.spec
+    if registered is not None:
+        config.env.max_episode_steps = registered.max_episode_steps
         if config.env.solved_return is None:
-            config.env.solved_return = spec.reward_threshold
+            config.env.solved_return = registered.reward_threshold
     encoder = choose_encoder(config.env, space, wants_images=config.network.kind == "cnn")
     if config.network.kind == "auto":
         config.network.kind = "cnn" if isinstance(encoder, ImageEncoder) else "mlp"
@@ -66,13 +66,13 @@ def draw_up(config: Config) -> Blueprint:
     if isinstance(encoder, ImageEncoder):
         config.env.input_scale = None
     _fix_durations(config.schedule)
-    blueprint = Blueprint(config, encoder, int(actions.n), int(actions.start))  # type: ignore[attr-defined]
-    _check_memory(blueprint)
+    spec = RunSpec(config, encoder, int(actions.n), int(actions.start))  # type: ignore[attr-defined]
+    _check_memory(spec)
     if config.device not in ("auto", "cpu"):
         from rlrun.agent.devices import pick_device  # Needs torch, which takes a second to load.
 
-        pick_device(config.device, blueprint.architecture)
-    return blueprint
+        pick_device(config.device, spec.architecture)
+    return spec
 
 
 def _fix_durations(schedule: ScheduleConfig) -> None:
@@ -88,10 +88,10 @@ def _fix_durations(schedule: ScheduleConfig) -> None:
         schedule.eval_max_steps = max(500, total // 50)
 
 
-def _check_memory(blueprint: Blueprint) -> None:
-    needed, limit = blueprint.memory_bytes(), memory_limit()
+def _check_memory(spec: RunSpec) -> None:
+    needed, limit = spec.memory_bytes(), memory_limit()
     if needed > limit:
-        key, size = max(blueprint.memory_needs().items(), key=lambda need: need[1])
+        key, size = max(spec.memory_needs().items(), key=lambda need: need[1])
         raise UserError(
             f"This run needs {needed / 1e9:,.1f} GB of memory, and {limit / 1e9:,.1f} GB is all "
             f"there is. Lower {key}, which accounts for {size / 1e9:,.1f} GB."

@@ -10,6 +10,7 @@ from typing import Any
 import gymnasium
 from gymnasium.envs.registration import EnvSpec, load_env_creator
 
+import rlrun.envs  # noqa: F401  Registers the built-in environments.
 from rlrun.config import EnvConfig
 from rlrun.errors import UserError, require_extra, suggest
 

@@ -1,0 +1,1 @@
+"""A trained agent, apart from its training: loading, scoring and exporting it."""
