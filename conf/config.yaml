@@ -1,12 +1,18 @@
 # Later entries beat earlier ones, and the command line beats them all.
 defaults:
-  - general_defaults # the dataclasses in rlrun/config.py
+  - rlrun_defaults # the dataclasses in rlrun/config.py
   - _self_
   - env: puckworld # with its tuned settings
   - optional tuned: ${env}_${network}
+  - additions: all
   - agent: ddqn
   - network: auto
   - schedule: tuned
   - override hydra/launcher: joblib
   - override hydra/hydra_logging: none
   - override hydra/job_logging: none
+hydra:
+  run:
+    dir: '' # A new folder under outputs/
+  sweep:
+    dir: ''

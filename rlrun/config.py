@@ -1,7 +1,7 @@
 """Every setting, with its general default and the values that it allows."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
 
@@ -15,6 +15,22 @@ Count = Annotated[int, Rule("a whole number, 1 or more", lambda n: 1 <= n < 2**6
 Whole = Annotated[int, Rule("a whole number, 0 or more", lambda n: 0 <= n < 2**63)]
 Positive = Annotated[float, Rule("a number above 0", lambda x: x > 0)]
 Share = Annotated[float, Rule("a number from 0 to 1", lambda x: 0 <= x <= 1)]
+Rate = Annotated[float, Rule("a number above 0, up to 1", lambda x: 0 < x <= 1)]
+Fraction = Annotated[float, Rule("a number from 0, below 1", lambda x: 0 <= x < 1)]
+
+
+def _up_to(most: int) -> Rule:
+    return Rule(f"a whole number from 1 to {most:,}", lambda n: 1 <= n <= most)
+
+
+Few = Annotated[int, _up_to(1000)]
+Many = Annotated[int, _up_to(1_000_000)]
+
+
+@dataclass
+class Wrapper:
+    id: str = ""
+    kwargs: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass
@@ -22,31 +38,41 @@ class EnvConfig:
     name: str = "gym"
     id: str | None = None
     kwargs: dict[str, Any] = field(default_factory=dict)
-    max_episode_steps: Count | None = None
-    num_envs: Count = 1
+    wrappers: list[Wrapper] = field(default_factory=list)
+    log_info: list[str] = field(default_factory=list)
+    action_mask: Literal["auto", "none"] = "auto"
+    max_episode_steps: Many | None = None
+    num_envs: Few = 1
     scaling: Literal["auto", "none"] = "auto"
     input_scale: list[float] | None = None
-    frame_size: Count | None = None
-    frame_stack: Count | None = None
-    action_repeat: Count = 1
+    frame_size: Few | None = None
+    frame_stack: Few | None = None
+    action_repeat: Few = 1
     atari: bool = False
-    shaping: Literal["none", "clip", "cartpole", "mountaincar"] = "none"
-    solved_return: float | None = None
+    shaping: Literal["none", "clip", "cartpole", "mountaincar", "mountaincar_potential"] = "none"
+    solved_return: Literal["reference"] | float | None = None
 
 
 @dataclass
 class AgentConfig:
-    algorithm: Literal["dqn", "ddqn"] = "ddqn"
+    algorithm: str = "ddqn"
     gamma: Share = 0.99
     lr: Positive = 2e-3
     batch_size: Count = 64
-    replay_capacity: Count = 100_000
-    n_step: Count = 1
-    loss: Literal["mse", "huber"] = "mse"
-    huber_delta: Positive = 1.0
+    replay_capacity: Count = 200_000
+    n_step: Count = 3
+    cut_returns: bool = True
+    loss: str = "huber"
+    huber_delta: Literal["auto"] | Positive = "auto"
+    advantage_learning: Fraction = 0.6
+    normalize_inputs: bool = True
+    normalize_values: bool = True
+    target_tau: Literal["auto"] | Rate | None = "auto"
+    average_rate: Rate | None = 0.002
     max_grad_norm: Positive | None = None
     adam_eps: Positive = 1e-8
-    exploration_hold: Count = 1
+    exploration_hold: Literal["zeta"] | Count = "zeta"
+    novelty_share: Share = 0.5
     prioritized: bool = False
     priority_alpha: Share = 0.6
     priority_beta: Share = 0.4
@@ -68,31 +94,36 @@ class NetworkConfig:
     kind: Literal["auto", "mlp", "cnn", "linear"] = "auto"
     hidden: list[Count] = field(default_factory=lambda: [64, 64])
     activation: Literal["relu", "tanh"] = "relu"
-    dueling: bool = False
+    dueling: bool = True
+    layer_norm: bool = True
     conv: list[ConvLayer] | None = None
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    module: str | None = None
+    kwargs: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass
 class ScheduleConfig:
-    total_steps: Count = 100_000
+    total_steps: Count = 150_000
     max_episodes: Count | None = None
     warmup_steps: Whole | None = None
     warmup_share: Share = 0.02
     train_every: Count = 2
     gradient_steps: Count = 1
-    target_sync_every: Count = 250
+    target_sync_every: Count | None = None
     epsilon_decay: Literal["linear", "exponential", "constant"] = "linear"
     epsilon_start: Share = 1.0
     epsilon_end: Share = 0.05
     epsilon_decay_steps: Whole | None = None
-    epsilon_decay_share: Share = 0.3
+    epsilon_decay_share: Share = 0.5
     lr_end_factor: Positive = 0.02
     lr_decay_steps: Whole | None = None
     eval_every: Whole | None = None
-    eval_episodes: Count | None = None
+    eval_episodes: Many | None = None
+    final_eval_episodes: Many | None = None
+    eval_epsilon: Share = 0.0
     eval_share: Share = 0.1
-    eval_max_steps: Count | None = None
+    eval_max_steps: Many | None = None
     log_every: Count = 1000
     checkpoint_seconds: Positive | None = None
 
@@ -101,11 +132,14 @@ class ScheduleConfig:
 class Config:
     seed: Whole = 0
     device: str = "auto"
-    threads: Count = 1
+    threads: Few = 1
+    init_from: str | None = None
     env: EnvConfig = field(default_factory=EnvConfig)
     agent: AgentConfig = field(default_factory=AgentConfig)
     network: NetworkConfig = field(default_factory=NetworkConfig)
     schedule: ScheduleConfig = field(default_factory=ScheduleConfig)
+    # Filled in as a run starts: fingerprints of the user's own environment, wrappers and network.
+    code: dict[str, Any] = field(default_factory=dict)
 
 
 def flatten(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -117,14 +151,35 @@ def flatten(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
             yield f"{prefix}{key}", value
 
 
+def set_value(values: dict[str, Any], key: str, value: Any) -> None:
+    *sections, name = key.split(".")
+    for section in sections:
+        values = values.setdefault(section, {})
+    values[name] = value
+
+
 # These say how a run is carried out. Changing them does not make it another experiment.
-MACHINE_KEYS = ("device", "threads", "schedule.checkpoint_seconds")
+INCIDENTAL_KEYS = ("device", "threads", "schedule.log_every", "schedule.checkpoint_seconds")
+# Left null, each of these becomes that share of the run, so that extending it does not move them.
+SHARES = {
+    "warmup_steps": "warmup_share",
+    "epsilon_decay_steps": "epsilon_decay_share",
+    "lr_decay_steps": None,
+}
+HORIZON, LONGEST_HORIZON = 10_000, 200_000
 
 
-def differences(old: Config, new: Config) -> list[str]:
-    before, after = dict(flatten(asdict(old))), dict(flatten(asdict(new)))
-    return [
-        f"{key} is {before.get(key)}, not {after.get(key)}"
-        for key in before | after
-        if key not in MACHINE_KEYS and before.get(key) != after.get(key)
-    ]
+def horizon(max_episode_steps: int | None, eval_max_steps: int | None) -> int:
+    """Where evaluation episodes are cut, in the environment's own steps."""
+    cap = eval_max_steps or (LONGEST_HORIZON if max_episode_steps else HORIZON)
+    return min(cap, max_episode_steps or cap)
+
+
+def experiment(config: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that define an experiment."""
+    return {key: value for key, value in flatten(config) if key not in INCIDENTAL_KEYS}
+
+
+def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
+    before, after = experiment(old), experiment(new)
+    return [key for key in before | after if before.get(key) != after.get(key)]

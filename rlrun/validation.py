@@ -1,13 +1,14 @@
 """Turning plain values into a Config, or into a message that names the key at fault."""
 
 import json
+import re
 import sys
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
-from types import UnionType
+from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
-from rlrun.config import Config
+from rlrun.config import Config, Wrapper
 from rlrun.errors import UserError, suggest
 
 WANTED = {
@@ -36,8 +37,18 @@ def parse_config(values: Mapping[str, Any]) -> Config:
             f"schedule.{key}={first_update} outlasts schedule.total_steps={schedule.total_steps}, "
             "so nothing would be learnt. Lower the first or raise the second."
         )
+    if agent.target_tau not in ("auto", None) and schedule.target_sync_every:
+        raise UserError(
+            f"agent.target_tau={agent.target_tau} moves the target at each update, and "
+            f"schedule.target_sync_every={schedule.target_sync_every} copies it. Set one to null."
+        )
     if network.kind == "linear" and network.hidden:
         raise UserError("network=linear has no hidden layers. For network.hidden, use network=mlp")
+    for key in config.env.log_info:
+        if not re.fullmatch(r"[\w./-]+", key):
+            raise UserError(
+                f"env.log_info: {key!r} cannot name a column. Use letters, digits and _"
+            )
     for index, layer in enumerate(network.conv or []):
         if (layer.kind == "conv") != (layer.channels is not None):
             raise UserError(f"network.conv.{index}: give channels to each conv, and to no pool.")
@@ -46,20 +57,28 @@ def parse_config(values: Mapping[str, Any]) -> Config:
     return config
 
 
-def _parse(kind: Any, value: Any, key: str, wanted: str | None = None) -> Any:
+def _parse(kind: Any, value: Any, key: str, also: str = "", wanted: str | None = None) -> Any:
     origin, arguments = get_origin(kind), get_args(kind)
-    if origin in (Union, UnionType):  # Always `X | None`.
-        return None if value is None else _parse(arguments[0], value, key)
+    if origin in (Union, UnionType):  # One kind of value, or else null or a word such as auto.
+        words = [
+            word for part in arguments if get_origin(part) is Literal for word in get_args(part)
+        ]
+        if value in words or (value is None and NoneType in arguments):
+            return value
+        (plain,) = (p for p in arguments if p is not NoneType and get_origin(p) is not Literal)
+        return _parse(plain, value, key, "".join(f"{word} or " for word in words))
     if origin is Annotated:
         rule = arguments[1]
-        parsed = _parse(arguments[0], value, key, rule.wanted)
+        parsed = _parse(arguments[0], value, key, also, rule.wanted)
         if not rule.holds(parsed):
-            raise _mistake(key, value, rule.wanted)
+            raise _mistake(key, value, also + rule.wanted)
         return parsed
     if origin is Literal:
         if value not in arguments:
             raise UserError(f"{key}={value} is not a choice. {suggest(value, arguments)}")
         return value
+    if kind is Wrapper and isinstance(value, str):
+        return Wrapper(value)
     if is_dataclass(kind) and isinstance(value, Mapping):
         return _parse_section(kind, value, f"{key}." if key else "")
     if origin is list and isinstance(value, list):
@@ -72,7 +91,7 @@ def _parse(kind: Any, value: Any, key: str, wanted: str | None = None) -> Any:
     is_number = type(value) in (int, float) and abs(value) <= sys.float_info.max
     if is_number and (kind is float or (kind is int and value == int(value))):
         return kind(value)
-    raise _mistake(key, value, wanted or WANTED.get(origin or kind, WANTED[dict]))
+    raise _mistake(key, value, also + (wanted or WANTED.get(origin or kind, WANTED[dict])))
 
 
 def _parse_section(section: Any, values: Mapping[str, Any], prefix: str) -> Any:

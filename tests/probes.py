@@ -42,14 +42,25 @@ class Chain(Constant):
 
     observation_space = spaces.Discrete(4)
 
-    def __init__(self):
+    def __init__(self, pay=1):
         super().__init__(length=3)
+        self.pay = pay
 
     def observe(self):
         return self.steps
 
     def reward(self, action):
-        return float(self.steps == 3 and action == 1)
+        return self.pay * (self.steps == 3 and action == 1)
+
+
+class Gamble(Constant):
+    """Action 1 pays 1, less 60 one time in twenty. Action 0 pays nothing."""
+
+    def __init__(self):
+        super().__init__(length=1)
+
+    def reward(self, action):
+        return action * (1 - 60 * (self.np_random.random() < 0.05))
 
 
 class Faulty(Constant):
@@ -114,6 +125,7 @@ NESTED = spaces.Dict(
     noise=spaces.Box(-1, 1, (2,)),
     inner=spaces.Dict(pair=spaces.Tuple([spaces.Discrete(2, start=7), spaces.MultiBinary(2)])),
 )
+PATCH = image((9, 9), np.uint8, 255, 255)
 KINDS = {
     "unbounded": box(-np.inf, np.inf, (3,), np.float32, (-4e5, 4e5)),
     "loose": box(-1e9, 1e9, (2,), np.float32, (0.001, 0.002)),
@@ -130,6 +142,16 @@ KINDS = {
     "channels_last": image((12, 10, 2), np.float32, 255, 200),
     "channels_absent": image((10, 10), np.float64, 1, 1),
     "bool_image": image((10, 10, 4), np.bool_, 1, True),
+    "mixed": (
+        spaces.Dict(
+            camera=PATCH[0], far=spaces.Box(-np.inf, np.inf, (1,)), mode=spaces.Discrete(3)
+        ),
+        lambda cue: {"camera": PATCH[1](0), "far": np.float32([5e4 + 1e3 * cue]), "mode": 2},
+    ),
+    "mixed_image": (
+        spaces.Tuple([spaces.Discrete(2), PATCH[0]]),
+        lambda cue: (1, PATCH[1](cue)),
+    ),
     "dim_image": image((10, 10, 1), np.uint8, 255, 1),
 }
 

@@ -15,9 +15,9 @@ from rlrun.cli.main import dispatch
 ROOT = Path(__file__).resolve().parents[1]
 ENVIRONMENT = {
     name: value for name, value in os.environ.items() if name not in ("DISPLAY", "WAYLAND_DISPLAY")
-} | {"PYTHONPATH": str(ROOT)}
+} | {"PYTHONPATH": os.pathsep.join([str(ROOT), *filter(None, [os.getenv("PYTHONPATH")])])}
 CLOCK_COLUMNS = ["seconds", "steps_per_second"]
-SHORT = ("env=cartpole", "schedule.total_steps=600")
+SHORT = ("env=cartpole", "schedule.total_steps=600", "schedule.eval_episodes=2")
 
 
 def rlrun(*words):
@@ -30,9 +30,13 @@ def train(folder, *overrides):
     return Path(folder)
 
 
-def probe(name, **kwargs):
+def probe(name, module="probes", **kwargs):
     arguments = [f"+env.kwargs.{key}={value}" for key, value in kwargs.items()]
-    return "env=gym", f"env.id=tests.probes:{name}", *arguments
+    return "env=gym", f"env.id=tests.{module}:{name}", *arguments
+
+
+def case(name, **kwargs):
+    return probe(name, "cases", **kwargs)
 
 
 def start(*words, **options):
@@ -53,6 +57,12 @@ def wait_until(condition, process):
         assert process.poll() is None, process.communicate()
         assert time.monotonic() < deadline
         time.sleep(0.005)
+
+
+def evaluate(capsys, *words):
+    capsys.readouterr()
+    rlrun("eval", *words, "--json")
+    return json.loads(capsys.readouterr().out)
 
 
 def record(folder):

@@ -1,5 +1,8 @@
 # @package _global_
 # Close to Mnih et al. (2015), with Adam, 3-step returns and a faster schedule.
+defaults:
+  - /additions/none
+  - _self_
 env:
   name: atari
   id: ALE/Pong-v5
@@ -24,3 +27,5 @@ schedule:
   epsilon_end: 0.01
   epsilon_decay_share: 0.1
   lr_end_factor: 0.5
+  eval_epsilon: 0.01 # Or an agent that never fires would stand still until the time limit.
+  eval_episodes: 3

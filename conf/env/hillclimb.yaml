@@ -2,16 +2,7 @@
 env:
   name: hillclimb
   id: rlrun/HillClimb-v0
-  scaling: none
 agent:
-  gamma: 0.985
-  lr: 2e-3
-  batch_size: 128
-  replay_capacity: 300_000
-  n_step: 4
+  replay_capacity: 500_000
 schedule:
-  total_steps: 800_000
-  train_every: 4
-  target_sync_every: 500
-  epsilon_end: 0.01
-  epsilon_decay_share: 0.2
+  total_steps: 500_000

@@ -1,4 +1,7 @@
 # @package _global_
+defaults:
+  - /additions/none # They would hide the bias that this is here to show.
+  - _self_
 env:
   name: maxbias
   id: rlrun/MaxBias-v0
@@ -8,7 +11,6 @@ agent:
   batch_size: 32
   # Shorter than the gap between syncs, so that the two networks have seen different noise.
   replay_capacity: 300
-  n_step: 1 # Longer returns skip the bootstrap, and then DQN and Double DQN are the same.
 network:
   kind: linear # A table, as in the book.
   hidden: []
@@ -17,6 +19,7 @@ schedule:
   train_every: 1
   target_sync_every: 500
   epsilon_end: 0.5
+  epsilon_decay_share: 0.3
   lr_end_factor: 1
   eval_episodes: 200
   eval_every: 500

@@ -4,5 +4,5 @@ defaults:
   - _self_
 env:
   name: mountaincar_shaped
-  shaping: mountaincar
+  shaping: mountaincar_potential
   max_episode_steps: 3000

@@ -1,2 +1,3 @@
 kind: linear
 hidden: []
+dueling: false

@@ -1,16 +1,10 @@
 # @package _global_
-# Turns off what rlrun adds to plain DQN, for the recipes.
-env:
-  scaling: none
-  input_scale: null
+# What the sources' recipes share.
+defaults:
+  - /additions/none
+  - _self_
 agent:
   lr: 1e-3
-  exploration_hold: 1
-  n_step: 1
-  loss: mse
-  max_grad_norm: null
-network:
-  dueling: false
 schedule:
   train_every: 1
   epsilon_start: 1

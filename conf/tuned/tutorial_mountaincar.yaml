@@ -2,6 +2,8 @@
 defaults:
   - tutorial
   - _self_
+env:
+  shaping: mountaincar
 schedule:
   total_steps: 180_000 # The most that 60 episodes can take.
   max_episodes: 60

@@ -1,78 +1,141 @@
 """Any Gymnasium environment, as the agent meets it: frames in, actions counted from zero out."""
 
+from dataclasses import dataclass
 from math import isfinite
+from numbers import Real
 from typing import Any
 
+import gymnasium
 import numpy as np
 
-from rlrun.adapters.encoders import Encoder, FrameStack
-from rlrun.adapters.making import make_gym_env
-from rlrun.adapters.shaping import SHAPINGS
-from rlrun.config import EnvConfig
+from rlrun.adapters import masks
+from rlrun.adapters.actions import Actions
+from rlrun.adapters.encoders import Encoder, FrameStack, empty_inputs
+from rlrun.adapters.making import OwnReward, layer_of
+from rlrun.adapters.shaping import SHAPINGS, Step
+from rlrun.config import Config
 from rlrun.errors import StepError
+
+SUCCESS = "is_success"  # Logged unasked.
+
+
+@dataclass
+class Interface:
+    """How an agent and its environment meet. Plain data, so that a checkpoint can carry it."""
+
+    encoder: Encoder
+    actions: Actions
+    mask_source: masks.Source | None = None
+
+    def empty_rows(self, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """Inputs and masks, for this many environments. Masks have no columns if there are none."""
+        flags = self.actions.count if self.mask_source else 0
+        return empty_inputs(self.encoder, count), np.ones((count, flags), bool)
 
 
 class EnvAdapter:
     def __init__(
         self,
-        config: EnvConfig,
-        encoder: Encoder,
-        inputs: np.ndarray | None = None,
-        render: bool = False,
+        env: gymnasium.Env,
+        config: Config,
+        interface: Interface,
+        rows: tuple[np.ndarray, np.ndarray] | None = None,
     ) -> None:
-        """`inputs` is the array to keep the network's input in, such as one row of a batch."""
-        self.gym = make_gym_env(config, render or encoder.rendered)
-        self.frames = FrameStack(encoder, inputs)
-        self._rendered = encoder.rendered
-        self._shaping = SHAPINGS.get(config.shaping)
-        self._first_action = int(self.gym.action_space.start)  # type: ignore[attr-defined]
+        """It keeps the network's input and the mask in `rows`, such as one row of a batch."""
+        self.gym, self.rows = env, rows or interface.empty_rows(1)
+        self.frames, self.mask = FrameStack(interface.encoder, self.rows[0][0]), self.rows[1][0]
+        self._actions, self._rendered = interface.actions, interface.encoder.rendered
+        self._first_action = (
+            interface.actions.starts[0] if interface.actions.shape is None else None
+        )
+        source = interface.mask_source
+        self._read_mask = masks.reader(env, source) if source else None
+        self._expects_no_mask = not source and config.env.action_mask == "auto"
+        self._repeats, self._logged = config.env.action_repeat, config.env.log_info
+        self._shaping, self._gamma = SHAPINGS.get(config.env.shaping), config.agent.gamma
+        self._own_reward = layer_of(env, OwnReward)
+        self._has_lives = config.env.atari
 
     def reset(self, seed: int | None = None) -> None:
-        if seed is None:
-            self._generator_state = self.gym.np_random.bit_generator.state
-        else:
-            self._seed, self._generator_state = seed, {}
-        observation, _ = self.gym.reset(seed=seed)
-        self.frames.begin(self.gym.render() if self._rendered else observation)
-        self.actions: list[int] = []
-        self.episode_return = self.shaped_return = 0.0
+        self.observation, self.info = self.gym.reset(seed=seed)
+        self.frames.begin(self.gym.render() if self._rendered else self.observation)
+        self.length, self.episode_return, self.shaped_return = 0, 0.0, 0.0
+        self._latest_info: dict[str, Any] = {}
+        if self._read_mask:
+            self._update_mask(over=False)
 
     def step(self, action: int) -> tuple[float, bool, bool]:
-        """Gives the reward to train on, terminated and truncated."""
-        observation, raw, terminated, truncated, _ = self.gym.step(self._first_action + action)
-        reward = float(raw)
+        """Gives the reward to train on, whether value ends here, and whether the episode does."""
+        before = np.array(self.observation) if self._shaping else None
+        if self._own_reward and self._own_reward.total:
+            self._own_reward.total = 0.0
+        reward, terminated, over = self._step_once(action)
+        if self._repeats > 1:
+            for _ in range(self._repeats - 1):
+                if over or (self._read_mask and not self.mask[action]):
+                    break
+                more, terminated, over = self._step_once(action)
+                reward += more
         if not isfinite(reward):
             raise StepError(f"the environment's reward is {reward}")
-        self.frames.push(self.gym.render() if self._rendered else observation)
-        self.actions.append(action)
-        self.episode_return += reward
+        self.frames.push(self.gym.render() if self._rendered else self.observation)
+        self.length += 1
+        own = self._own_reward and self._own_reward.total
+        self.episode_return += reward if own is None else own
         if self._shaping:
-            reward = self._shaping(reward, observation, terminated)
-            self.shaped_return += reward
-        return reward, bool(terminated), bool(truncated)
+            reward = self._shaping(Step(before, self.observation, reward, terminated, self._gamma))
+        self.shaped_return += reward
+        return reward, terminated, over
 
-    def state(self) -> dict[str, Any]:
-        """Simulators cannot be saved, so this is the recipe for playing the episode again."""
+    def _step_once(self, action: int) -> tuple[float, bool, bool]:
+        first = self._first_action
+        chosen = self._actions.decode(action) if first is None else first + action
+        self.observation, raw, terminated, truncated, info = self.gym.step(chosen)
+        self.info, over = info, bool(terminated or truncated)
+        if self._read_mask:
+            # With no legal action, there is nothing to bootstrap from.
+            terminated = not self._update_mask(over) or terminated
+        elif info and self._expects_no_mask and masks.KEY in info:
+            raise StepError(
+                "step's info has an action_mask, and reset's has none. Give it there too"
+            )
+        if self._logged:
+            self._latest_info |= {key: info[key] for key in self._logged if key in info}
+        if self._has_lives and info.get("life_lost"):
+            terminated = True
+        try:
+            return float(raw), bool(terminated), over
+        except (TypeError, ValueError):
+            return _number(raw, "the reward"), bool(terminated), over
+
+    def _update_mask(self, over: bool) -> bool:
+        """Says whether any action is legal."""
+        assert self._read_mask
+        found = self._read_mask(self.observation, self.info)
+        if found is None and over:
+            self.mask[:] = False
+        else:
+            self._actions.write_mask(found, self.mask)
+        any_legal = 1 in self.mask.tobytes()  # A tenth of the time that `any` takes.
+        if not (any_legal or over):
+            raise StepError("the action mask allows no action, and the episode has not ended")
+        return any_legal
+
+    def logged_info(self) -> dict[str, float]:
+        """The episode's latest value of each key in `env.log_info`, under its column's name."""
+        found = self._latest_info | ({SUCCESS: self.info[SUCCESS]} if SUCCESS in self.info else {})
         return {
-            "seed": self._seed,
-            "generator": self._generator_state,
-            "actions": np.array(self.actions, np.int32),
-            "inputs": self.frames.inputs,
-            "return": self.episode_return,
+            f"info_{key}": _number(value, f"info[{key!r}], which is logged,")
+            for key, value in found.items()
+            if value is not None
         }
-
-    def restore(self, state: dict[str, Any]) -> bool:
-        """Play the saved episode again, and say whether it came out the same."""
-        self.reset(state["seed"])
-        if state["generator"]:
-            self.gym.np_random.bit_generator.state = state["generator"]
-            self.reset()
-        for action in state["actions"].tolist():
-            _, terminated, truncated = self.step(action)
-            if terminated or truncated:
-                return False
-        same_inputs = np.array_equal(self.frames.inputs, state["inputs"])
-        return same_inputs and self.episode_return == state["return"]
 
     def close(self) -> None:
         self.gym.close()
+
+
+def _number(value: Any, name: str) -> float:
+    single = np.asarray(value).item() if np.size(value) == 1 else value
+    if not isinstance(single, Real):
+        raise StepError(f"{name} must be one number, not {value!r}")
+    return float(single)

@@ -1,9 +1,11 @@
 """Encoders write an observation into a frame: the flat array that replay and networks work on.
 
-Their fields are plain data, so that a checkpoint can carry them.
+Their fields are plain data, so that a checkpoint can carry them. Their arithmetic takes NumPy's
+arrays and torch's tensors alike, so that an exported model runs the same code.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import getitem
@@ -11,22 +13,24 @@ from typing import Any, Literal
 
 import numpy as np
 
-from rlrun.compiling import kernel
+from rlrun.compiling import bind, kernel
 from rlrun.errors import StepError
 
-FLOAT32 = np.dtype(np.float32)
 NOT_FINITE = "the environment's observation is NaN or infinite"
+
+Keys = list[Any]  # They lead to a part of a Tuple or Dict.
+Writer = Callable[[Any], None]
 
 
 @dataclass
 class VectorEncoder:
-    """Lays an observation's numbers end to end, scaling amounts and making categories one-hot."""
+    """Lays an observation's numbers end to end, scaled, with categories made one-hot."""
 
     shape: list[int]  # The observation's own, or the count of its numbers if it has parts.
     dtype: str
-    paths: list[list[Any]]  # The keys that lead to each part of a Tuple or Dict.
+    paths: list[Keys]
     # One of each for every number:
-    categories: list[int]  # How many values it can take, or 0 for an amount.
+    categories: list[int]  # How many values it can take, or 0 for a quantity.
     offsets: list[float]
     scales: list[float]
     stack: int = 1
@@ -34,22 +38,25 @@ class VectorEncoder:
     rendered = False
     frame_scale = 1.0
 
-    def __post_init__(self) -> None:
-        # These may come from a checkpoint, and the kernel trusts them with its indices.
-        if not all(type(count) is int and count >= 0 for count in self.categories):
-            raise ValueError("Categories are counts.")
-
     @property
     def frame_shape(self) -> tuple[int, ...]:
         return (sum(count or 1 for count in self.categories),)
 
     @property
+    def frame_size(self) -> int:
+        return self.frame_shape[0]
+
+    @property
     def frame_dtype(self) -> type:
         return np.uint8 if all(self.categories) else np.float32
 
-    @cached_property
-    def _table(self) -> np.ndarray:
-        return np.array([self.categories, self.offsets, self.scales], float)
+    def columns(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each of a frame's columns: the number that it reads, and its terms in `encoded`."""
+        widths = [count or 1 for count in self.categories]
+        sources = np.repeat(np.arange(len(widths)), widths)
+        category = np.arange(len(sources)) - np.cumsum([0, *widths])[sources]
+        offsets, scales, counts = np.array([self.offsets, self.scales, self.categories])[:, sources]
+        return sources, np.array([offsets + category, scales * (counts == 0), counts > 0])
 
     def numbers(self, observation: Any) -> np.ndarray:
         if not self.paths:
@@ -57,31 +64,44 @@ class VectorEncoder:
         parts = [reduce(getitem, path, observation) for path in self.paths]
         return np.concatenate(parts, axis=None, dtype=float)
 
-    def encode(self, observation: Any, frame: np.ndarray) -> None:
-        is_plain = type(observation) is np.ndarray and observation.dtype is FLOAT32
-        numbers = observation.ravel() if is_plain else self.numbers(observation)
-        if not _encode_numbers(numbers, self._table, frame):
+    def writer(self, frame: np.ndarray) -> Writer:
+        numbers, (sources, table) = np.zeros(len(self.categories)), self.columns()
+        hot = np.count_nonzero(self.categories)
+        encode = bind(_encode_numbers, numbers, sources.astype(np.uint32), table, hot, frame)
+
+        def write(observation: Any) -> None:
+            is_flat = type(observation) is np.ndarray and observation.ndim == 1
+            try:
+                found = observation if is_flat else self.numbers(observation)
+                if len(found) == len(numbers):
+                    numbers[:] = found
+                    if encode():
+                        return
+            except (TypeError, ValueError, LookupError):
+                pass
             if not np.isfinite(numbers).all():
                 raise StepError(NOT_FINITE)
             raise StepError(f"the observation {observation!r} is outside the observation space")
 
+        return write
+
 
 @kernel
-def _encode_numbers(numbers: np.ndarray, table: np.ndarray, frame: np.ndarray) -> bool:
-    if len(numbers) != table.shape[1]:
-        return False
-    at = 0
-    for i in range(len(numbers)):
-        categories, value = int(table[0, i]), numbers[i] - table[1, i]
-        if not math.isfinite(value) or (categories and not 0 <= value < categories):
-            return False
-        if categories:
-            for category in range(categories):
-                frame[at + category] = category == int(value)
-        else:
-            frame[at] = value * table[2, i]
-        at += max(categories, 1)
-    return True
+def encoded(number: Any, offset: Any, scale: Any, is_one_hot: Any) -> Any:
+    return (number - offset) * scale + (number == offset) * is_one_hot
+
+
+@kernel
+def _encode_numbers(
+    numbers: np.ndarray, sources: np.ndarray, table: np.ndarray, hot: int, frame: np.ndarray
+) -> bool:
+    """Says whether every number was finite, and every category one of its own."""
+    ones = 0.0
+    for i in range(len(sources)):
+        value = encoded(numbers[sources[i]], table[0, i], table[1, i], table[2, i])
+        frame[i] = value
+        ones += value * table[2, i]
+    return ones == hot
 
 
 @dataclass
@@ -98,15 +118,18 @@ class ImageEncoder:
 
     @property
     def frame_shape(self) -> tuple[int, ...]:
-        channels, height, width = self.channels_first(np.empty(self.shape, bool)).shape
+        channels, height, width = self._channels_first(np.empty(self.shape, bool)).shape
         return channels, self.size or height, self.size or width
+
+    @property
+    def frame_size(self) -> int:
+        return math.prod(self.frame_shape)
 
     @property
     def frame_dtype(self) -> type:
         return np.uint8 if self.dtype in ("uint8", "bool") else np.float32
 
-    def channels_first(self, images: Any) -> Any:
-        """For arrays and tensors alike, with any leading axes."""
+    def _channels_first(self, images: Any) -> Any:
         if self.channels == "absent":
             return images[..., None, :, :]
         return images.swapaxes(-1, -2).swapaxes(-2, -3) if self.channels == "last" else images
@@ -120,30 +143,91 @@ class ImageEncoder:
             pixels = np.arange(length)
             return ((pixels + 1 > edges[:-1]) & (pixels < edges[1:])).astype(np.float32)
 
-        _, height, width = self.channels_first(np.empty(self.shape, bool)).shape
+        _, height, width = self._channels_first(np.empty(self.shape, bool)).shape
         rows, columns = along(height), along(width).T
         return rows, columns, np.outer(rows.sum(1), columns.sum(0))
 
-    def encode(self, observation: Any, frame: np.ndarray) -> None:
-        image = np.asarray(observation)
-        if list(image.shape) != self.shape:
-            source = "env.render()" if self.rendered else "the observation"
-            raise StepError(f"{source} should have shape {tuple(self.shape)}, not {image.shape}")
-        if image.dtype.kind == "f" and not np.isfinite(image).all():
-            raise StepError(NOT_FINITE)
-        image = self.channels_first(image)
-        if self.size:
-            rows, columns, areas = self.bins
-            image = rows @ image.astype(np.float32, order="C") @ columns / areas
-            if frame.dtype == np.uint8:
-                image = image.round()
-        frame.reshape(image.shape)[...] = image
+    def encoded(self, images: Any, bins: Any, as_float: Callable[[Any], Any]) -> Any:
+        images = self._channels_first(images)
+        if not self.size:
+            return images
+        rows, columns, areas = bins
+        images = rows @ as_float(images) @ columns / areas
+        return images.round() if self.frame_dtype is np.uint8 else images
+
+    def writer(self, frame: np.ndarray) -> Writer:
+        source = "env.render()" if self.rendered else "the observation"
+        picture = frame.reshape(self.frame_shape)
+
+        def write(observation: Any) -> None:
+            image = np.asarray(observation)
+            if list(image.shape) != self.shape:
+                raise StepError(
+                    f"{source} should have shape {tuple(self.shape)}, not {image.shape}"
+                )
+            if image.dtype.kind == "f" and not np.isfinite(image).all():
+                raise StepError(NOT_FINITE)
+            is_bytes = frame.dtype != np.uint8 or image.dtype in (np.uint8, np.bool_)
+            if not is_bytes and (image.astype(np.uint8) != image).any():
+                raise StepError(
+                    f"{source} is declared as {self.dtype}, but holds {image.dtype} values that "
+                    "are not whole numbers from 0 to 255. Declare the dtype that it has"
+                )
+            picture[...] = self.encoded(image, self.bins, lambda x: x.astype("f4", order="C"))
+
+        return write
 
 
-Encoder = VectorEncoder | ImageEncoder
+@dataclass
+class MixedEncoder:
+    """A picture within a Tuple or Dict, then the other parts. Bytes stay bytes beside floats."""
+
+    image: ImageEncoder
+    path: Keys
+    rest: VectorEncoder
+    stack: int = 1
+
+    rendered = False
+
+    @property
+    def frame_scale(self) -> float:
+        return self.image.frame_scale
+
+    @property
+    def frame_shape(self) -> tuple[int, ...]:
+        return self.image.frame_shape
+
+    @property
+    def frame_dtype(self) -> type:
+        return self.image.frame_dtype
+
+    @property
+    def frame_size(self) -> int:
+        return self.image.frame_size + self.rest.frame_size * 4 // self.frame_dtype().itemsize
+
+    def picture(self, observation: Any) -> Any:
+        return reduce(getitem, self.path, observation)
+
+    def writer(self, frame: np.ndarray) -> Writer:
+        floats, size = np.zeros(self.rest.frame_size, np.float32), self.image.frame_size
+        write_picture, write_rest = self.image.writer(frame[:size]), self.rest.writer(floats)
+
+        def write(observation: Any) -> None:
+            write_picture(self.picture(observation))
+            if floats.size:
+                write_rest(observation)
+                frame[size:] = floats.view(frame.dtype)
+
+        return write
+
+
+Encoder = VectorEncoder | ImageEncoder | MixedEncoder
 
 
 def restore_encoder(fields: dict[str, Any]) -> Encoder:
+    if "image" in fields:
+        image, rest = ImageEncoder(**fields["image"]), VectorEncoder(**fields["rest"])
+        return MixedEncoder(image, fields["path"], rest, fields["stack"])
     return ImageEncoder(**fields) if "channels" in fields else VectorEncoder(**fields)
 
 
@@ -151,21 +235,20 @@ class FrameStack:
     """The network's input: an episode's latest frames, oldest first."""
 
     def __init__(self, encoder: Encoder, inputs: np.ndarray | None = None) -> None:
-        self.encoder = encoder
         self.inputs = empty_inputs(encoder, 1)[0] if inputs is None else inputs
         self._frames = self.inputs.reshape(encoder.stack, -1)
-        self.newest = self._frames[-1]
+        self._write = encoder.writer(self._frames[-1])
+        self.push = self._write if encoder.stack == 1 else self._shift_and_write
 
     def begin(self, observation: Any) -> None:
         """An episode's first frame stands in for the frames before it."""
-        self.encoder.encode(observation, self.newest)
-        self._frames[:-1] = self.newest
+        self._write(observation)
+        self._frames[:-1] = self._frames[-1]
 
-    def push(self, observation: Any) -> None:
-        if self.encoder.stack > 1:
-            self._frames[:-1] = self._frames[1:]
-        self.encoder.encode(observation, self.newest)
+    def _shift_and_write(self, observation: Any) -> None:
+        self._frames[:-1] = self._frames[1:]
+        self._write(observation)
 
 
 def empty_inputs(encoder: Encoder, count: int) -> np.ndarray:
-    return np.zeros((count, encoder.stack * math.prod(encoder.frame_shape)), encoder.frame_dtype)
+    return np.zeros((count, encoder.stack * encoder.frame_size), encoder.frame_dtype)

@@ -1,112 +1,137 @@
 """Building the Gymnasium environment that a config names."""
 
 import inspect
-import sys
+from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import replace
-from importlib import import_module
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 import gymnasium
+import numpy as np
 from gymnasium.envs.registration import EnvSpec, load_env_creator
+from gymnasium.wrappers import TimeLimit
 
 import rlrun.envs  # noqa: F401  Registers the built-in environments.
+from rlrun.adapters.checking import Checked
+from rlrun.adapters.fingerprints import code_fingerprint
+from rlrun.adapters.importing import check_arguments, import_named_module, load_named
 from rlrun.config import EnvConfig
 from rlrun.errors import UserError, require_extra, suggest
 
-
-class ActionRepeat(gymnasium.Wrapper):
-    """Holds each action for several steps and sums their rewards."""
-
-    def __init__(self, env: gymnasium.Env, times: int) -> None:
-        super().__init__(env)
-        self.times = times
-
-    def step(self, action: int) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        total = 0.0
-        for _ in range(self.times):
-            observation, reward, terminated, truncated, info = self.env.step(action)
-            total += float(reward)
-            if terminated or truncated:
-                break
-        return observation, total, terminated, truncated, info
+Factory = Callable[..., gymnasium.Env]
 
 
-def make_gym_env(config: EnvConfig, render: bool = False) -> gymnasium.Env:
-    spec = _find_spec(config)
+class OwnReward(gymnasium.Wrapper):
+    """Goes beneath the user's wrappers, since scores are in the environment's own reward."""
+
+    total: float | None = 0.0  # None if that is no single number until a wrapper makes it one.
+
+    def step(self, action: Any) -> Any:
+        result = self.env.step(action)
+        if self.total is not None:
+            reward = np.asarray(result[1])
+            self.total = self.total + float(reward.item()) if reward.size == 1 else None
+        return result
+
+
+def make_gym_env(
+    config: EnvConfig,
+    factory: Factory | None = None,
+    render: bool = False,
+    checked: bool = False,
+) -> gymnasium.Env:
+    """`factory` is one given from Python, which takes the place of `env.id`."""
+    source = factory or _find(config)
     kwargs: dict[str, Any] = config.kwargs | ({"render_mode": "rgb_array"} if render else {})
-    _check_arguments(spec, config, kwargs)
-    env = gymnasium.make(
+    limit = config.max_episode_steps
+    _check_call(source, config, kwargs)
+    if isinstance(source, EnvSpec):
         # These two wrappers cost time on every step, and rlrun makes their checks itself.
-        replace(spec, order_enforce=False, disable_env_checker=True),
-        max_episode_steps=config.max_episode_steps,
-        **kwargs,
-    )
-    if not isinstance(env.action_space, gymnasium.spaces.Discrete):
-        raise UserError(
-            f"env.id={config.id} has the action space {env.action_space}, and DQN needs discrete "
-            "actions. Choose an environment with a Discrete action space, or wrap this one."
-        )
-    return ActionRepeat(env, config.action_repeat) if config.action_repeat > 1 else env
+        bare = replace(source, order_enforce=False, disable_env_checker=True)
+        env = gymnasium.make(bare, max_episode_steps=-1, **kwargs)
+        limit = limit or source.max_episode_steps
+    else:
+        env = source(**kwargs)
+    if not isinstance(env, gymnasium.Env):
+        raise UserError(f"env.id={config.id} gave {env!r}, which is not a gymnasium.Env.")
+    with ExitStack() as on_failure:
+        on_failure.callback(env.close)
+        env = Checked(env, config.id) if checked else env
+        env = TimeLimit(env, limit) if limit else env
+        env = OwnReward(env) if config.wrappers else env
+        for index, wrapper in enumerate(config.wrappers):
+            key = f"env.wrappers.{index}"
+            kind = load_named(wrapper.id, key, gymnasium.Wrapper)
+            check_arguments(kind, wrapper.id, f"{key}.kwargs", env, **wrapper.kwargs)
+            env = kind(env, **wrapper.kwargs)
+        on_failure.pop_all()
+    return env
 
 
-def _find_spec(config: EnvConfig) -> EnvSpec:
+def layer_of(env: gymnasium.Env, kind: type) -> Any:
+    """The outermost wrapper of this kind, or None."""
+    while isinstance(env, gymnasium.Wrapper) and not isinstance(env, kind):
+        env = env.env
+    return env if isinstance(env, kind) else None
+
+
+def env_fingerprint(config: EnvConfig, factory: Factory | None) -> str | None:
+    if factory:
+        return code_fingerprint([], factory)
+    source = _find(config)
+    creator = _creator(source)
+    named = str(config.id).rpartition(":")[0]
+    return code_fingerprint(filter(None, [named, getattr(creator, "func", creator).__module__]))
+
+
+def _find(config: EnvConfig) -> EnvSpec | Factory:
     module_name, _, name = str(config.id).rpartition(":")
     if config.atari or name.startswith("ALE/"):
         require_extra("atari", "ale_py", f"env.id={config.id}")
         import ale_py  # Registers the games.
 
         ale_py.ALEInterface.setLoggerMode(ale_py.LoggerMode.Error)
-    members = vars(_import_users_module(module_name)) if module_name else {}
-    classes: dict[str, Any] = {
-        key: member
-        for key, member in members.items()
-        if isinstance(member, type) and issubclass(member, gymnasium.Env)
-    }
-    if name in classes:
-        return EnvSpec(name, classes[name])
+    members = vars(import_named_module(module_name, "env.id")) if module_name else {}
+    if isinstance(members.get(name), type) or (name in members and name not in gymnasium.registry):
+        return load_named(str(config.id), "env.id", gymnasium.Env, functions=True)
     if name not in gymnasium.registry:
-        if name in members:
-            raise UserError(f"env.id={config.id} is not a subclass of gymnasium.Env. Name one.")
-        nearest = suggest(name, [*gymnasium.registry, *classes])
-        raise UserError(f"env.id={config.id} is not a known environment. {nearest}")
+        own = [
+            key
+            for key, member in members.items()
+            if getattr(member, "__module__", 0) == module_name
+        ]
+        hint = "" if module_name else "For one that a package registers, write package:" + name
+        near = suggest(name, [*gymnasium.registry, *own], otherwise=hint)
+        raise UserError(f"env.id={config.id} is not a known environment. {near}")
     if config.atari:
-        return EnvSpec(name, "rlrun.envs.atari:Atari", kwargs={"id": name})
+        from rlrun.envs.atari import Atari
+
+        return partial(Atari, name)
     spec = gymnasium.spec(name)
     if "box2d" in str(spec.entry_point):
         require_extra("box2d", "Box2D", f"env.id={config.id}")
     return spec
 
 
-def _import_users_module(name: str) -> Any:
-    if not all(part.isidentifier() for part in name.split(".")) or name.endswith(".py"):
-        raise UserError(f"env.id: {name} is not a module's name. For envs/maze.py, use envs.maze")
-    if str(Path.cwd()) not in sys.path:
-        sys.path.insert(0, str(Path.cwd()))
-    try:
-        return import_module(name)
-    except ModuleNotFoundError as error:
-        if not f"{name}.".startswith(f"{error.name}."):
-            raise  # The module is there, and the fault is its own.
-        raise UserError(
-            f"env.id: there is no module {name}. Run rlrun from the folder that holds it."
-        ) from None
+def _creator(source: EnvSpec | Factory) -> Any:
+    creator = source.entry_point if isinstance(source, EnvSpec) else source
+    return load_env_creator(creator) if isinstance(creator, str) else creator
 
 
-def _check_arguments(spec: EnvSpec, config: EnvConfig, kwargs: dict[str, Any]) -> None:
-    creator: Any = spec.entry_point
-    if isinstance(creator, str):
-        creator = load_env_creator(creator)
-    metadata = getattr(creator, "metadata", None)
-    draws = not isinstance(metadata, dict) or "rgb_array" in metadata.get("render_modes", ())
-    if kwargs.get("render_mode") == "rgb_array" and not draws:
-        raise UserError(
-            f"env.id={config.id} draws no frames, which network=cnn and watch need. "
-            "Give it the render mode rgb_array."
+def _check_call(source: EnvSpec | Factory, config: EnvConfig, kwargs: dict[str, Any]) -> None:
+    creator = _creator(source)
+    if kwargs.get("render_mode") == "rgb_array":
+        metadata = getattr(creator, "metadata", None)
+        parameters = inspect.signature(creator).parameters
+        takes = "render_mode" in parameters or any(
+            p.kind == p.VAR_KEYWORD for p in parameters.values()
         )
-    try:
-        inspect.signature(creator).bind(**spec.kwargs | kwargs)
-    except TypeError as error:
-        raise UserError(
-            f"env.kwargs do not suit {config.id}: {error}. Set each as +env.kwargs.NAME=VALUE"
-        ) from None
+        modes = metadata.get("render_modes", ()) if isinstance(metadata, dict) else ["rgb_array"]
+        if not takes or "rgb_array" not in modes:
+            raise UserError(
+                f"env.id={config.id} draws no frames, which network=cnn and watch need. "
+                "Have it take render_mode='rgb_array', and list that in metadata['render_modes']."
+            )
+    registered = source.kwargs if isinstance(source, EnvSpec) else {}
+    check_arguments(creator, str(config.id), "env.kwargs", **registered | kwargs)

@@ -1,56 +1,71 @@
-"""Bringing inputs to about [-1, 1], from declared bounds where random play bears them out."""
+"""A first scaling of inputs to about [-1, 1], by declared bounds if random play bears them out."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-from gymnasium import Env, spaces
+from gymnasium import spaces
 
-from rlrun.adapters.encoders import Encoder, ImageEncoder, VectorEncoder
-from rlrun.adapters.making import make_gym_env
-from rlrun.adapters.spaces import parts
-from rlrun.config import EnvConfig
+from rlrun.adapters.adapter import Interface
+from rlrun.adapters.encoders import ImageEncoder, MixedEncoder, VectorEncoder
+from rlrun.adapters.making import Factory, make_gym_env
+from rlrun.adapters.probing import random_observations
+from rlrun.adapters.spaces import BRIGHTEST, parts
+from rlrun.config import Config
 
 LOOSEST = 3  # Bounds this many times wider than what was seen are not believed.
 WIDEST_UNSEEN = 255  # For a number that never moved, believe bounds up to this far apart.
 
 
-def scaled(encoder: Encoder, config: EnvConfig, total_steps: int) -> Encoder:
-    probe_steps = min(1000, max(100, total_steps // 20))
-    if isinstance(encoder, ImageEncoder):
-        if encoder.rendered or config.atari:
-            return replace(encoder, frame_scale=1 / 255)
-        if config.scaling == "none" or encoder.dtype == "bool":
-            return encoder
-        return replace(encoder, frame_scale=1 / _brightest(config, probe_steps))
-    if config.scaling == "auto" and not all(encoder.categories):
-        encoder = _centred(encoder, config, probe_steps)
-    return replace(encoder, scales=np.multiply(encoder.scales, config.input_scale or 1).tolist())
+def scaled(interface: Interface, config: Config, factory: Factory | None) -> Interface:
+    encoder, settings = interface.encoder, config.env
+    if isinstance(encoder, VectorEncoder):
+        needs_play = not all(encoder.categories)
+    else:
+        needs_play = not (encoder.rendered or settings.atari)
+    if needs_play and settings.scaling == "auto":
+        interface = _scaled_by_play(interface, config, factory)
+    encoder = interface.encoder
+    if isinstance(encoder, ImageEncoder) and settings.atari:
+        encoder = replace(encoder, frame_scale=1 / BRIGHTEST)
+    if isinstance(encoder, VectorEncoder) and settings.input_scale:
+        encoder = replace(
+            encoder, scales=np.multiply(encoder.scales, settings.input_scale).tolist()
+        )
+    return replace(interface, encoder=encoder)
 
 
-def _centred(encoder: VectorEncoder, config: EnvConfig, steps: int) -> VectorEncoder:
-    with make_gym_env(config) as env:
-        seen = _probe(env, steps, encoder.numbers)
-        declared = np.hstack([_bounds(part) for _, part in parts(env.observation_space)])
-    if seen.shape[1:] != declared.shape[1:]:
-        return encoder  # Training will report the faulty observation, with its step.
+def _scaled_by_play(interface: Interface, config: Config, factory: Factory | None) -> Interface:
+    encoder = interface.encoder
+    mixed = encoder if isinstance(encoder, MixedEncoder) else None
+    image = mixed.image if mixed else encoder if isinstance(encoder, ImageEncoder) else None
+    vector = mixed.rest if mixed else encoder if isinstance(encoder, VectorEncoder) else None
+    steps, rows, peak = min(1000, max(100, config.schedule.total_steps // 20)), [], 0.0
+    with make_gym_env(config.env, factory) as env:
+        bounds = [(path, _bounds(part)) for path, part in parts(env.observation_space)]
+        for observation in random_observations(env, config, interface, steps):
+            if vector and vector.categories:
+                rows.append(vector.numbers(observation).copy())
+            if image:
+                picture = mixed.picture(observation) if mixed else observation
+                peak = max(peak, np.abs(np.asarray(picture, float)).max())
+    if image:
+        declared = next(np.abs(b).max() for path, b in bounds if not mixed or path == mixed.path)
+        brightest = _believable(np.array([[0], [declared]]), np.array([[0], [peak]]))[1][0]
+        image = replace(image, frame_scale=1 / float(brightest))
+    if vector and rows:
+        declared = np.hstack([b for path, b in bounds if not mixed or path != mixed.path])
+        vector = _centred(vector, declared, np.array(rows))
+    fitted = replace(mixed, image=image, rest=vector) if mixed and image and vector else None
+    return replace(interface, encoder=fitted or image or vector or encoder)
+
+
+def _centred(encoder: VectorEncoder, declared: np.ndarray, seen: np.ndarray) -> VectorEncoder:
     low, high = _believable(declared, seen)
     are_flags = np.isin(seen, (0, 1)).all(0) & (low == 0) & (high == 1)
     keep = are_flags | (np.array(encoder.categories) > 0)
     offsets = np.where(keep, encoder.offsets, (low + high) / 2)
     scales = np.where(keep, 1.0, 2 / (high - low))
     return replace(encoder, offsets=offsets.tolist(), scales=scales.tolist())
-
-
-def _brightest(config: EnvConfig, steps: int) -> float:
-    with make_gym_env(config) as env:
-        peaks = _probe(
-            env, steps, lambda image: np.abs(np.asarray(image, float)).max(keepdims=True)
-        )
-        declared = np.abs(_bounds(env.observation_space)).max()
-    seen = np.array([[0], [peaks.max(initial=0)]])
-    return float(_believable(np.array([[0], [declared]]), seen)[1][0])
 
 
 def _believable(declared: np.ndarray, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -70,15 +85,3 @@ def _bounds(space: spaces.Space) -> np.ndarray:
         # Clipped so that the width of infinite bounds is a number.
         return np.array([space.low.ravel(), space.high.ravel()], float).clip(-1e300, 1e300)
     return np.outer([0.0, 1.0], np.ones(space.shape or 1))
-
-
-def _probe(env: Env, steps: int, measure: Callable[[Any], np.ndarray]) -> np.ndarray:
-    """A row for each sound observation in random play. Every run's seed gets the same ones."""
-    env.action_space.seed(0)
-    rows = [measure(env.reset(seed=0)[0]).flatten()]
-    for _ in range(steps):
-        observation, _, terminated, truncated, _ = env.step(int(env.action_space.sample()))
-        rows.append(measure(observation).flatten())
-        if terminated or truncated:
-            rows.append(measure(env.reset()[0]).flatten())
-    return np.array([row for row in rows if row.shape == rows[0].shape and np.isfinite(row).all()])

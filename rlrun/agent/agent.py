@@ -1,77 +1,131 @@
 """The DQN agent: acts epsilon-greedily, and learns from replayed transitions."""
 
 import math
-import random
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from rlrun.agent import normalization, td
 from rlrun.agent.approximator import Approximator
+from rlrun.agent.exploration import Explorer
 from rlrun.agent.replay import TRANSITION, Replay
+from rlrun.agent.rules import LOSSES, TARGET_RULES, QValues
 from rlrun.agent.samplers import PrioritizedSampler, UniformSampler
-from rlrun.agent.td import td_loss
 from rlrun.compiling import bind
 from rlrun.config import AgentConfig
 from rlrun.errors import StepError
 
+RESCALE_VALUES_EVERY = 100  # Updates.
+
+
+def empty_batch(size: int, inputs: np.ndarray, masks: np.ndarray, actions: int) -> td.Batch:
+    return td.Batch(
+        transitions=np.zeros(size, TRANSITION),
+        inputs=np.zeros((2, size, inputs.shape[1]), inputs.dtype),
+        masks=np.ones((2, size, masks.shape[1]), bool),
+        weights=np.ones(size, np.float32),
+        # So that a rule which reads a pass that it did not ask for fails at once.
+        q=np.full((len(QValues._fields), actions, size), np.nan, np.float32),
+        errors=np.zeros(size, np.float32),
+        gradient=np.zeros((actions, size), np.float32),
+    )
+
+
+def passes_needed(config: AgentConfig) -> list[int]:
+    needs = {"online", *TARGET_RULES[config.algorithm][1]}
+    needs |= {"target"} if config.advantage_learning else set()
+    return sorted(map(QValues._fields.index, needs))
+
 
 class Agent:
+    """It reads each environment's state from the row that `replay.inputs` has for it."""
+
     def __init__(
-        self, config: AgentConfig, approximator: Approximator, replay: Replay, seed: int
+        self,
+        config: AgentConfig,
+        actions: int,
+        make_approximator: Callable[[td.Batch, list[int]], Approximator],
+        replay: Replay,
+        seed: int,
     ) -> None:
-        self.approximator, self.replay = approximator, replay
+        self.config, self.actions, self.replay = config, actions, replay
+        batch = empty_batch(config.batch_size, replay.inputs, replay.masks, actions)
+        self.approximator = make_approximator(batch, passes_needed(config))
         sampler = PrioritizedSampler if config.prioritized else UniformSampler
-        self._sampler = sampler(replay, config, seed)
-        self._random = random.Random(seed)
+        self._sampler = sampler(replay, batch, config, seed)
+        self._explorer = Explorer(config, actions, replay.inputs, replay.masks, seed)
+        self._novelty = self._explorer.novelty
+        self._actor = self.approximator.actor(self.approximator.online, replay.inputs, replay.masks)
+        self._gather = replay.gatherer(self._sampler.indices, batch.transitions, *batch[1:3])
 
-        architecture, batch = approximator.network.architecture, config.batch_size
-        self.actions = architecture.actions
-        self._hold_steps = config.exploration_hold
-        self._held: list[int | None] = [None] * len(replay.latest)  # Random actions under way.
-        self._greedy = np.zeros(len(replay.latest), np.int64)
-        self._transitions = np.zeros(batch, TRANSITION)
-        self._inputs = np.zeros(
-            (2, batch, math.prod(architecture.input_shape)), replay.frames.dtype
+        delta = 0.0 if config.huber_delta == "auto" else float(config.huber_delta)
+        self._td = td.Settings(
+            np.array([1.0, 0.0]), np.zeros(td.MOMENTS), delta, config.advantage_learning
         )
-        self._errors = np.zeros(batch, np.float32)
-        self._gradient = np.zeros((self.actions, batch), np.float32)
-        # Double DQN asks for one more set of Q-values, the online network's for the next states,
-        # and chooses the next action by those. That is all the difference.
-        double = config.algorithm == "ddqn"
-        self._predictions = np.zeros((3 if double else 2, self.actions, batch), np.float32)
-        q, next_q_target, next_q_chooser = (self._predictions[index] for index in (0, 1, -1))
-        huber_delta = config.huber_delta if config.loss == "huber" else math.inf
-        self._td_loss = bind(
-            td_loss, q, next_q_chooser, next_q_target, self._transitions,
-            self._sampler.weights, huber_delta, self._errors, self._gradient,
-        )  # fmt: skip
+        td_kernel = td.td_kernel(TARGET_RULES[config.algorithm][0], LOSSES[config.loss])
+        self._compute_errors = bind(td_kernel, batch, self._td)
+        self._next_input_scaling = 0  # In frames seen.
+        self.rewarded = False
+        self.pretrained = False
 
-    def act(self, inputs: np.ndarray, epsilon: float) -> list[int]:
-        """An action for each environment's row, from one pass of the network."""
-        if epsilon < 1:
-            self.approximator.greedy(inputs, self._greedy)
-        actions = self._greedy.tolist()
-        chance = self._random.random
-        for row, held in enumerate(self._held):
-            if held is None or chance() * self._hold_steps < 1:
-                held = self._random.randrange(self.actions) if chance() < epsilon else None
-                self._held[row] = held
-            if held is not None:
-                actions[row] = held
-        return actions
+    @property
+    def can_learn(self) -> bool:
+        """Values have no scale until there has been a reward."""
+        return (self.rewarded or not self.config.normalize_values) and len(self.replay) > 0
+
+    def act(self, epsilon: float, step: int) -> tuple[list[int], list[int]]:
+        """Each environment's action, and its greedy one, from one pass of the network."""
+        if self.config.normalize_values and not (self.rewarded or self.pretrained):
+            epsilon = 1  # There is nothing yet to be greedy about.
+        if epsilon < 1 or self.config.cut_returns:
+            self._actor.run()
+        greedy = self._actor.greedy.tolist()
+        return self._explorer.choose(greedy, epsilon, step), greedy
+
+    def begin(self, env: int) -> None:
+        """An episode starts."""
+        self.replay.begin(env)
+        if self._novelty:
+            self._novelty.arrive(env)
+
+    def observe(
+        self, env: int, action: int, reward: float, terminated: bool, over: bool, explored: bool
+    ) -> None:
+        self.replay.add(env, action, reward, terminated, over, explored and self.config.cut_returns)
+        if self._novelty:
+            self._novelty.visit(env, action, terminated)
+        if reward:
+            self.rewarded = True
 
     def learn(self, lr: float, progress: float) -> tuple[float, float]:
         """Make one gradient step. Give the batch's loss and mean Q-value."""
-        sampler = self._sampler
-        sampler.draw(progress)
-        self.replay.gather(sampler.indices, self._transitions, self._inputs)
-        self.approximator.predict(self._inputs, self._predictions)
-        loss, q_mean = self._td_loss()
+        if self.approximator.updates % RESCALE_VALUES_EVERY == 0:
+            self._rescale()
+        self._sampler.draw(progress)
+        self._gather()
+        self.approximator.predict()
+        loss, q_mean = self._compute_errors()
         if not math.isfinite(loss):
             raise StepError(f"the loss is {loss}. Try a lower agent.lr, or smaller rewards")
-        self.approximator.descend(self._gradient, lr)
-        sampler.update(self._errors)
+        self.approximator.update(lr)
+        self._sampler.update()
         return loss, q_mean
+
+    def _rescale(self) -> None:
+        networks, trained = (
+            self.approximator.networks,
+            self.pretrained or self.approximator.updates > 0,
+        )
+        if self.config.normalize_inputs and self.replay.frames_seen >= self._next_input_scaling:
+            normalization.rescale_inputs(networks, self.replay.spread_of_inputs(), trained)
+            self._next_input_scaling = 2 * self.replay.frames_seen
+        if self.config.normalize_values:
+            if trained:
+                normalization.rescale_values(networks, self._td.moments)
+            else:
+                normalization.start_values(networks, self.replay.rewards(), self.config.gamma)
+            self._td.value_scaling[:] = networks[0].value_scaling.tolist()
 
     def checked(self, action: int) -> int:
         """An action read from a file, which must be checked before it reaches a kernel."""
@@ -82,15 +136,19 @@ class Agent:
             "approximator": self.approximator.state(),
             "replay": self.replay.state(),
             "sampler": self._sampler.state(),
-            "held": self._held,
-            "random": self._random.getstate(),
+            "explorer": self._explorer.state(),
+            "moments": self._td.moments,
+            "next_input_scaling": self._next_input_scaling,
+            "rewarded": self.rewarded,
         }
 
     def restore(self, state: dict[str, Any]) -> None:
         self.approximator.restore(state["approximator"])
         self.replay.restore(state["replay"])
         self._sampler.restore(state["sampler"])
-        self._held = [None if held is None else self.checked(held) for held in state["held"]]
-        self._random.setstate(state["random"])
+        self._explorer.restore(state["explorer"])
+        self._td.moments[:] = state["moments"]
+        self._td.value_scaling[:] = self.approximator.online.value_scaling.tolist()
+        self._next_input_scaling, self.rewarded = state["next_input_scaling"], state["rewarded"]
         if not self.replay.in_bounds(self.actions):
             raise ValueError("The replay points outside itself.")

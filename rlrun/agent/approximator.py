@@ -1,58 +1,91 @@
 """What the agent needs from a network and its optimiser. Nothing here knows of Bellman."""
 
+import copy
 from abc import ABC, abstractmethod
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
+import torch
+from torch import nn
 
 from rlrun.agent.network import QNetwork
 from rlrun.config import AgentConfig
 
 ADAM_BETAS = (0.9, 0.999)
+TINY = 1e-30  # Adam's moments are zeroed below this, or they would decay into slow denormals.
+AVERAGE_LAG = 10  # Early on, the average spans this fraction of the updates: one in ten.
+
+
+class Actor(NamedTuple):
+    """A network tied to an array of inputs and one of masks, with a row for each environment."""
+
+    run: Callable[[], None]  # Fills in the other two, from what those arrays hold now.
+    q: np.ndarray  # (rows, actions). An illegal action's is minus infinity.
+    greedy: np.ndarray  # (rows,)
 
 
 class Approximator(ABC):
-    """Online weights that learn by Adam, and a target copy of them."""
+    """An online network that learns by Adam, a target copy of it, and the policy that is kept."""
 
     def __init__(self, network: QNetwork, config: AgentConfig) -> None:
-        self.network = network
+        self.online, self.target = network, copy.deepcopy(network).requires_grad_(False)
+        self.networks = [self.online, self.target]
+        if config.average_rate:
+            self.networks.append(copy.deepcopy(self.target))
+        self.policy = self.networks[-1] if config.average_rate else self.online
         self.updates = 0
-        self._adam_eps = config.adam_eps
-        self._max_grad_norm = config.max_grad_norm or np.inf
+        self._config = config
 
     @abstractmethod
-    def q_values(self, inputs: np.ndarray) -> np.ndarray:
-        """(rows, inputs) -> (rows, actions), from the online weights."""
-
-    def greedy(self, inputs: np.ndarray, actions: np.ndarray) -> None:
-        """Fill in the best action for each row."""
-        self.q_values(inputs).argmax(1, out=actions)
+    def actor(self, network: QNetwork, inputs: np.ndarray, masks: np.ndarray) -> Actor:
+        """For one of `networks`."""
 
     @abstractmethod
-    def predict(self, inputs: np.ndarray, q: np.ndarray) -> None:
-        """From (2, batch, inputs), fill q, which is (2 or 3, actions, batch).
-
-        q[0] is online(inputs[0]), q[1] is target(inputs[1]) and q[2] is online(inputs[1]).
-        """
+    def predict(self) -> None:
+        """Fill in the batch's Q-values from its inputs, for the passes that were asked for."""
 
     @abstractmethod
-    def descend(self, gradient: np.ndarray, lr: float) -> None:
-        """Make one Adam step, given dLoss/dq[0] for the last prediction."""
+    def _step(self, lr: float, average_rate: float) -> None: ...
 
     @abstractmethod
-    def sync_target(self) -> None:
-        """Copy the online weights to the target."""
+    def _moments(self) -> list[list[torch.Tensor]]:
+        """Adam's means, then its squares, in the order of the parameters."""
+
+    def update(self, lr: float) -> None:
+        """Make one Adam step down the batch's gradient. The soft target and the average follow."""
+        self.updates += 1
+        rate = self._config.average_rate
+        self._step(lr, max(rate, AVERAGE_LAG / (self.updates + AVERAGE_LAG)) if rate else 0.0)
 
     @abstractmethod
+    def sync_target(self) -> None: ...
+
+    def _rows(self) -> list[list[torch.Tensor]]:
+        online, target, *average = ([p.detach() for p in n.parameters()] for n in self.networks)
+        return [online, target, *self._moments(), *average]
+
     def vectors(self) -> np.ndarray:
-        """Online weights, target weights and Adam's two moments: a row each, on any device."""
+        """A row each for the online weights, the target's, Adam's moments and any average."""
+        rows = [torch.cat([part.flatten() for part in row]) for row in self._rows()]
+        return torch.stack(rows).cpu().numpy()
 
-    @abstractmethod
-    def set_vectors(self, vectors: np.ndarray) -> None: ...
+    def set_vectors(self, vectors: np.ndarray) -> None:
+        sizes = [weights.numel() for weights in self.online.parameters()]
+        for row, vector in zip(self._rows(), torch.from_numpy(vectors), strict=True):
+            for part, values in zip(row, vector.split(sizes), strict=True):
+                part.copy_(values.view(part.shape))
 
     def state(self) -> dict[str, Any]:
-        return {"vectors": self.vectors(), "updates": self.updates}
+        buffers = nn.ModuleList(self.networks).named_buffers()
+        return {
+            "vectors": self.vectors(),
+            "buffers": {name: buffer.cpu().numpy().copy() for name, buffer in buffers},
+            "updates": self.updates,
+        }
 
     def restore(self, state: dict[str, Any]) -> None:
         self.set_vectors(state["vectors"])
+        for name, values in state["buffers"].items():
+            nn.ModuleList(self.networks).get_buffer(name).copy_(torch.from_numpy(values))
         self.updates = state["updates"]

@@ -1,12 +1,17 @@
 """A network's layers and sizes, worked out without torch so that mistakes are reported at once."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
-from rlrun.config import ConvLayer, NetworkConfig
+from rlrun.config import Config, ConvLayer
 from rlrun.errors import UserError
+
+# Below about this many parameters, launching GPU kernels or casting to bfloat16 costs more than
+# the arithmetic that it saves.
+LARGE_NETWORK = 1_000_000
+WIDEST_EXTRA_GAP = 1.0  # That advantage learning adds, in normalised units.
 
 
 @dataclass
@@ -18,25 +23,51 @@ class Architecture:
     activation: str
     dueling: bool
     actions: int
+    layer_norm: bool = False
+    normalize_inputs: bool = False
+    normalize_values: bool = False
+    advantage_learning: float = 0.0
+    extras: int = 0  # Numbers that follow the picture in each frame.
+    stack: int = 1
+    module: str | None = None  # The user's own network, which takes the place of the layers.
+    kwargs: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def fit(
-        cls, config: NetworkConfig, input_shape: list[int], input_scale: float, actions: int
+        cls, config: Config, input_shape: list[int], input_scale: float, actions: int
     ) -> "Architecture":
-        conv = (config.conv or default_conv(min(input_shape[1:]))) if config.kind == "cnn" else []
+        network, agent = config.network, config.agent
+        has_conv = network.kind == "cnn" and not network.module
+        conv = (network.conv or default_conv(min(input_shape[1:]))) if has_conv else []
         return cls(
             input_shape,
             input_scale,
             conv,
-            config.hidden,
-            config.activation,
-            config.dueling,
+            network.hidden,
+            network.activation,
+            network.dueling and not network.module,
             actions,
+            network.layer_norm,
+            agent.normalize_inputs,
+            agent.normalize_values,
+            agent.advantage_learning,
+            module=network.module,
+            kwargs=network.kwargs,
         )
 
     @classmethod
     def restore(cls, fields: dict[str, Any]) -> "Architecture":
         return replace(cls(**fields), conv=[ConvLayer(**layer) for layer in fields["conv"]])
+
+    def input_size(self, itemsize: int = 4) -> int:
+        """In items of this many bytes. The extras are always float32."""
+        return math.prod(self.input_shape) + self.extras * self.stack * 4 // itemsize
+
+    def true_values(self, q: Any, best: Any, scale: float) -> Any:
+        """Q-values, as an array or a tensor, without the gaps that advantage learning adds."""
+        if not self.advantage_learning:
+            return q + 0
+        return q + (self.advantage_learning * (best - q)).clip(max=WIDEST_EXTRA_GAP * scale)
 
     def conv_shapes(self) -> list[list[int]]:
         """The shape of the input, then of each convolution's or pool's output."""
@@ -54,13 +85,20 @@ class Architecture:
 
     def widths(self) -> list[int]:
         """Of the dense layers, input first. A dueling head adds one for the state's value."""
-        return [math.prod(self.conv_shapes()[-1]), *self.hidden, self.actions + self.dueling]
+        joined = math.prod(self.conv_shapes()[-1]) + self.extras * self.stack
+        return [joined, *self.hidden, self.actions + self.dueling]
 
     def parameter_count(self) -> int:
         conv = zip(self.conv, self.conv_shapes(), strict=False)
         return sum(
             (layer.channels or 0) * (shape[0] * layer.kernel**2 + 1) for layer, shape in conv
         ) + sum((inputs + 1) * outputs for inputs, outputs in pairwise(self.widths()))
+
+    @property
+    def is_heavy(self) -> bool:
+        """Whether a GPU would be quicker."""
+        sees_pictures = self.conv or (self.module and len(self.input_shape) > 1)
+        return bool(sees_pictures) or self.parameter_count() > LARGE_NETWORK
 
     def unit_count(self) -> int:
         return sum(map(math.prod, self.conv_shapes())) + sum(self.widths())

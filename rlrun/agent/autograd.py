@@ -1,78 +1,116 @@
 """The approximator for any network on any device, through autograd and fused Adam."""
 
-import copy
+from functools import partial
 
 import numpy as np
 import torch
 from torch.optim.adam import adam
 
-from rlrun.agent.approximator import ADAM_BETAS, Approximator
+from rlrun.agent.approximator import ADAM_BETAS, TINY, Actor, Approximator
 from rlrun.agent.network import QNetwork
+from rlrun.agent.td import Batch
 from rlrun.config import AgentConfig
 
 FLUSH_EVERY = 100  # Updates. A moment takes longer than this to decay from TINY to a denormal.
-TINY = 1e-30
+
+
+def choose(values: np.ndarray, masks: np.ndarray, q: np.ndarray, greedy: np.ndarray) -> None:
+    q[:] = np.where(masks, values, -np.inf) if masks.size else values
+    q.argmax(1, out=greedy)
+
+
+def torch_actor(network: QNetwork, inputs: np.ndarray, masks: np.ndarray) -> Actor:
+    q = np.zeros((len(inputs), network.architecture.actions), np.float32)
+    greedy, tensor = np.zeros(len(inputs), np.int64), torch.from_numpy(inputs)
+
+    @torch.inference_mode()
+    def run() -> None:
+        choose(network(tensor.to(network.value_scaling.device)).cpu().numpy(), masks, q, greedy)
+
+    return Actor(run, q, greedy)
 
 
 class TorchApproximator(Approximator):
+    """The networks are in eval mode, but for the one pass that is learnt from."""
+
     def __init__(
-        self, network: QNetwork, config: AgentConfig, device: torch.device, bfloat16: bool = False
+        self,
+        network: QNetwork,
+        config: AgentConfig,
+        batch: Batch,
+        passes: list[int],
+        device: torch.device,
+        bfloat16: bool = False,
     ) -> None:
-        super().__init__(network.to(device, memory_format=torch.channels_last), config)  # type: ignore[call-overload]
-        self._device, self._bfloat16 = device, bfloat16
-        self._target = copy.deepcopy(network).requires_grad_(False)
-        self._online: list[torch.Tensor] = list(network.parameters())
-        self._mean = [torch.zeros_like(weights) for weights in self._online]
-        self._square = [torch.zeros_like(weights) for weights in self._online]
-        self._steps = [torch.zeros((), device=device) for _ in self._online]
+        super().__init__(network.to(device, memory_format=torch.channels_last).eval(), config)  # type: ignore[call-overload]
+        self._batch, self._passes, self._device = batch, passes, device
+        self._autocast = partial(
+            torch.autocast, device.type, torch.bfloat16, enabled=bfloat16, cache_enabled=False
+        )
+        self._weights: list[torch.Tensor] = list(network.parameters())
+        self._mean = [torch.zeros_like(weights) for weights in self._weights]
+        self._square = [torch.zeros_like(weights) for weights in self._weights]
+        self._steps = [torch.zeros((), device=device) for _ in self._weights]
 
-    def q_values(self, inputs: np.ndarray) -> np.ndarray:
-        with torch.inference_mode():
-            return self.network(torch.from_numpy(inputs).to(self._device)).cpu().numpy()
+    def actor(self, network: QNetwork, inputs: np.ndarray, masks: np.ndarray) -> Actor:
+        return torch_actor(network, inputs, masks)
 
-    def predict(self, inputs: np.ndarray, q: np.ndarray) -> None:
-        now, later = torch.from_numpy(inputs).to(self._device)
-        with torch.autocast(self._device.type, torch.bfloat16, enabled=self._bfloat16):
-            self._q = self.network(now)
+    def predict(self) -> None:
+        inputs = torch.from_numpy(self._batch.inputs).to(self._device)
+        self._batch.q[self._passes] = self._forward(inputs).cpu().numpy()
+
+    def _forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        with self._autocast():
+            self._q = self.online.train().normalized(inputs[0])
+            self.online.eval()
             with torch.no_grad():
-                next_q = [network(later) for network in (self._target, self.network)[: len(q) - 1]]
-                q[:] = torch.stack([self._q, *next_q]).mT.cpu().numpy()
+                rest = [self.networks[n % 2].normalized(inputs[n // 2]) for n in self._passes[1:]]
+                return torch.stack([self._q, *rest]).mT
 
-    def descend(self, gradient: np.ndarray, lr: float) -> None:
-        self.network.zero_grad()
-        self._q.backward(torch.from_numpy(gradient).to(self._device).T)
-        if self._max_grad_norm < np.inf:
-            torch.nn.utils.clip_grad_norm_(self._online, self._max_grad_norm)
-        gradients = [weights.grad for weights in self._online if weights.grad is not None]
+    def _step(self, lr: float, average_rate: float) -> None:
+        gradient = torch.from_numpy(self._batch.gradient).to(self._device)
+        self._descend(gradient, lr, average_rate)
+        self._flush()
+
+    def _descend(
+        self, gradient: torch.Tensor, lr: float | torch.Tensor, average_rate: float | torch.Tensor
+    ) -> None:
+        self.online.zero_grad()
+        self._q.backward(gradient.T)
+        if self._config.max_grad_norm:
+            torch.nn.utils.clip_grad_norm_(self._weights, self._config.max_grad_norm)
+        rows = zip(self._weights, self._mean, self._square, self._steps, strict=True)
+        learning = [(w, w.grad, *rest) for w, *rest in rows if w.grad is not None]
+        weights, gradients, means, squares, steps = map(list, zip(*learning, strict=True))
         with torch.no_grad():
             # The function, since building torch.optim.Adam imports a compiler for two seconds.
             adam(
-                self._online, gradients, self._mean, self._square, [], self._steps,
-                fused=True, lr=lr, beta1=ADAM_BETAS[0], beta2=ADAM_BETAS[1], eps=self._adam_eps,
-                amsgrad=False, weight_decay=0, maximize=False,
+                weights, gradients, means, squares, [], steps,
+                fused=True, lr=lr, beta1=ADAM_BETAS[0], beta2=ADAM_BETAS[1],
+                eps=self._config.adam_eps, amsgrad=False, weight_decay=0, maximize=False,
             )  # fmt: skip
-        self.updates += 1
-        if (
-            self.updates % FLUSH_EVERY == 0
-        ):  # The moments of dead units decay, and denormals are slow.
+            if self._config.target_tau:
+                self._follow(self.target, float(self._config.target_tau))
+            if self._config.average_rate:
+                self._follow(self.policy, average_rate)
+
+    def _follow(self, follower: QNetwork, rate: float | torch.Tensor) -> None:
+        for theirs, ours in zip(follower.parameters(), self._weights, strict=True):
+            theirs.lerp_(ours, rate)
+        # Such as batch norm's, which are running means already.
+        for buffer, latest in zip(follower.body.buffers(), self.online.body.buffers(), strict=True):
+            buffer.copy_(latest)
+
+    def _flush(self) -> None:
+        if self.updates % FLUSH_EVERY == 0:
             for moment in self._mean + self._square:
                 moment.masked_fill_(moment.abs() < TINY, 0)
 
     def sync_target(self) -> None:
-        self._target.load_state_dict(self.network.state_dict())
+        self.target.load_state_dict(self.online.state_dict())
 
-    def _rows(self) -> list[list[torch.Tensor]]:
-        return [self._online, list(self._target.parameters()), self._mean, self._square]
-
-    def vectors(self) -> np.ndarray:
-        rows = [torch.cat([part.detach().flatten() for part in row]) for row in self._rows()]
-        return torch.stack(rows).cpu().numpy()
-
-    def set_vectors(self, vectors: np.ndarray) -> None:
-        sizes = [weights.numel() for weights in self._online]
-        for row, vector in zip(self._rows(), torch.from_numpy(vectors), strict=True):
-            for part, values in zip(row, vector.split(sizes), strict=True):
-                part.detach().copy_(values.view(part.shape))
+    def _moments(self) -> list[list[torch.Tensor]]:
+        return [self._mean, self._square]
 
     def restore(self, state: dict) -> None:
         super().restore(state)

@@ -1,29 +1,33 @@
 """Picking the device, the precision and the approximator for a network."""
 
+import copy
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
+from typing import Literal
 
+import numpy as np
 import scipy.linalg  # noqa: F401  Numba's BLAS is SciPy's, which must be loaded to be limited.
 import torch
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
-from rlrun.agent.approximator import Approximator
-from rlrun.agent.architecture import Architecture
-from rlrun.agent.autograd import TorchApproximator
-from rlrun.agent.dense import DenseApproximator
+from rlrun.agent.approximator import Actor, Approximator
+from rlrun.agent.architecture import LARGE_NETWORK, Architecture
+from rlrun.agent.autograd import TorchApproximator, torch_actor
+from rlrun.agent.dense.approximator import DenseApproximator, aligned, dense_actor
+from rlrun.agent.dense.layers import describe, share_weights
+from rlrun.agent.graphs import GraphApproximator
 from rlrun.agent.network import QNetwork
+from rlrun.agent.td import Batch
 from rlrun.config import Config
 from rlrun.errors import UserError
-
-# Below about this many parameters, launching GPU kernels or casting to bfloat16 costs more than
-# the arithmetic that it saves.
-LARGE_NETWORK = 1_000_000
 
 
 def pick_device(name: str, architecture: Architecture) -> torch.device:
     if name == "auto":
-        heavy = architecture.conv or architecture.parameter_count() > LARGE_NETWORK
-        return torch.device("cuda" if heavy and torch.cuda.is_available() else "cpu")
+        return torch.device(
+            "cuda" if architecture.is_heavy and torch.cuda.is_available() else "cpu"
+        )
     present = ["cpu"]
     if accelerator := torch.accelerator.current_accelerator(check_available=True):
         numbered = (f"{accelerator.type}:{i}" for i in range(torch.accelerator.device_count()))
@@ -33,24 +37,56 @@ def pick_device(name: str, architecture: Architecture) -> torch.device:
     return torch.device(name)
 
 
-def make_approximator(network: QNetwork, config: Config) -> Approximator:
-    architecture, precision = network.architecture, config.network.precision
-    device = pick_device(config.device, architecture)
-    bfloat16 = precision == "bfloat16" or (
-        precision == "auto"
-        and device.type == "cpu"
-        and bool(architecture.conv)
-        and architecture.parameter_count() > LARGE_NETWORK
-        and torch.cpu.get_capabilities().get("avx512_bf16", False)
-    )
-    if device.type == "cpu" and not architecture.conv and not bfloat16:
-        return DenseApproximator(network, config.agent)
-    return TorchApproximator(network, config.agent, device, bfloat16)
+def pick_precision(config: Config, architecture: Architecture) -> Literal["float32", "bfloat16"]:
+    if config.network.precision != "auto":
+        return config.network.precision
+    is_large = architecture.conv and architecture.parameter_count() > LARGE_NETWORK
+    on_cpu = pick_device(config.device, architecture).type == "cpu"
+    return "bfloat16" if is_large and on_cpu and has_quick_bfloat16() else "float32"
+
+
+def has_quick_bfloat16() -> bool:
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+def make_approximator(
+    network: QNetwork, config: Config, batch: Batch, passes: list[int]
+) -> Approximator:
+    device = pick_device(config.device, network.architecture)
+    bfloat16 = pick_precision(config, network.architecture) == "bfloat16"
+    if device.type == "cuda" and not network.architecture.module:
+        return GraphApproximator(network, config.agent, batch, passes, device, bfloat16)
+    if device.type == "cpu" and not bfloat16 and (dense := describe(network)):
+        return DenseApproximator(network, config.agent, batch, passes, dense)
+    return TorchApproximator(network, config.agent, batch, passes, device, bfloat16)
+
+
+def make_actor(network: QNetwork, inputs: np.ndarray, masks: np.ndarray) -> Actor:
+    """For a network that learns no more, on the CPU."""
+    network = copy.deepcopy(network)  # Its weights may move to the kernels' memory.
+    if dense := describe(network):
+        weights = aligned(sum(weights.numel() for weights in network.parameters()))
+        return dense_actor(dense, share_weights(network, weights), inputs, masks)
+    return torch_actor(network.eval(), inputs, masks)
 
 
 @contextmanager
-def using_threads(count: int) -> Iterator[None]:
-    """Sums round differently over more threads, so the count is a setting and not the machine's."""
-    torch.set_num_threads(count)
-    with threadpool_limits(count, user_api="blas"):
-        yield
+def reproducibly(threads: int) -> Iterator[None]:
+    """Sums round differently over more threads, so the count is a setting and not the machine's.
+
+    Left to itself, cuDNN would add in any order, and would round float32 to TF32.
+    """
+    before = torch.get_num_threads()
+    torch.set_num_threads(threads)
+    exact = torch.backends.cudnn.flags(True, benchmark=False, deterministic=True, allow_tf32=False)
+    try:
+        with _thread_pools().limit(limits=threads, user_api="blas"), exact:
+            yield
+    finally:
+        torch.set_num_threads(before)
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    """Finding the libraries takes longer than a sweep's job can spare."""
+    return ThreadpoolController()

@@ -1,5 +1,6 @@
-"""The Q-network as a torch module: the one definition, for initialisation, saving and export."""
+"""The Q-network as a torch module: the one definition, for training, saving and export."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
@@ -8,54 +9,105 @@ import torch
 from torch import nn
 
 from rlrun.agent.architecture import Architecture, stride
+from rlrun.randomness import globals_put_back, seed_globals
 
 ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
     "relu": partial(nn.ReLU, inplace=True),
     "tanh": nn.Tanh,
 }
 POOLS = {"max_pool": nn.MaxPool2d, "avg_pool": nn.AvgPool2d}
+INPUT_LIMIT = 8.0  # Deviations.
+
+ModuleFactory = Callable[..., nn.Module]
 
 
 class QNetwork(nn.Module):
-    """(batch, inputs) of stacked frames, in their stored dtype -> (batch, actions)."""
+    """(batch, inputs) of stacked frames, in their stored dtype -> Q-values, (batch, actions)."""
 
-    readout: torch.Tensor
+    input_scaling: torch.Tensor  # The layers see [0] x input + [1].
+    value_scaling: torch.Tensor  # Q = [0] x output + [1].
 
-    def __init__(self, architecture: Architecture, seed: int = 0) -> None:
+    def __init__(
+        self, architecture: Architecture, seed: int = 0, module: ModuleFactory | None = None
+    ) -> None:
         super().__init__()
         self.architecture = architecture
-        activation = ACTIVATIONS[architecture.activation]
-        self.body = nn.Sequential()
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(seed)
-            for layer, shape in zip(architecture.conv, architecture.conv_shapes(), strict=False):
-                window = (layer.kernel, stride(layer), layer.padding)
-                if layer.channels:
-                    self.body.extend([nn.Conv2d(shape[0], layer.channels, *window), activation()])
-                else:
-                    self.body.append(POOLS[layer.kind](*window))
-            self.body.append(nn.Flatten())
-            *hidden, last = pairwise(architecture.widths())
-            for inputs, outputs in hidden:
-                self.body.extend([nn.Linear(inputs, outputs), activation()])
-            self.head = nn.Linear(*last)
-        self.register_buffer("readout", _readout(architecture), persistent=False)
+        with globals_put_back():
+            seed_globals(seed)
+            if module:
+                shape = tuple(architecture.input_shape)
+                self.body = module(shape, architecture.actions, **architecture.kwargs)
+            else:
+                self.body = _body(architecture)
+            *_, features, outputs = architecture.widths()
+            self.head = nn.Identity() if module else nn.Linear(features, outputs)
+        self.input_limit = INPUT_LIMIT if architecture.normalize_inputs else math.inf
+        inputs = torch.zeros(2, architecture.input_size())
+        inputs[0], inputs[0, : math.prod(architecture.input_shape)] = 1, architecture.input_scale
+        self.register_buffer("input_scaling", inputs, architecture.normalize_inputs)
+        self.register_buffer("value_scaling", torch.tensor([1.0, 0]), architecture.normalize_values)
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        x = inputs.reshape(-1, *self.architecture.input_shape)
-        if self.architecture.conv:
+        return self.normalized(inputs) * self.value_scaling[0] + self.value_scaling[1]
+
+    def normalized(self, inputs: torch.Tensor) -> torch.Tensor:
+        x, extras = self.scaled(inputs)
+        if extras is None:
+            x = self.body(x)
+        else:
+            for layer in self.body.children():
+                x = torch.cat([layer(x), extras], 1) if type(layer) is nn.Flatten else layer(x)
+        # Actions differ by less than bfloat16 can tell apart, so the head never runs in it.
+        with torch.autocast(x.device.type, enabled=False):
+            outputs = self.head(x.float())
+        if not self.architecture.dueling:
+            return outputs
+        advantages, value = outputs[:, :-1], outputs[:, -1:]
+        return advantages + (value - advantages.mean(1, keepdim=True))
+
+    def split(self, inputs: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor | None]:
+        """The stack of frames in its shape, and any numbers that follow each frame's picture."""
+        shape, stack = self.architecture.input_shape, self.architecture.stack
+        if not self.architecture.extras:
+            return inputs.reshape(-1, *shape), None
+        frames, size = (
+            inputs.reshape(-1, stack, inputs.shape[1] // stack),
+            math.prod(shape) // stack,
+        )
+        extras = frames[..., size:]
+        if extras.dtype == torch.uint8:
+            extras = extras.reshape(-1).clone().view(torch.float32)
+        count = stack * self.architecture.extras
+        return frames[..., :size].reshape(-1, *shape), extras.reshape(-1, count)
+
+    def scaled(self, inputs: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor | None]:
+        architecture, (x, extras) = self.architecture, self.split(inputs)
+        if architecture.conv:
             # Channels last, which convolutions prefer. This takes half the time that `to` does.
             x = torch.stack(x.unbind(1), dim=-1).permute(0, 3, 1, 2)
         x = x.to(torch.float32, copy=True)
-        x = self.body(x.mul_(self.architecture.input_scale))
-        # Actions differ by less than bfloat16 can tell apart, so the head never runs in it.
-        with torch.autocast(x.device.type, enabled=False):
-            return self.head(x.float()) @ self.readout.T
+        if not architecture.normalize_inputs:
+            return x.mul_(architecture.input_scale), extras
+        size, limit = math.prod(architecture.input_shape), self.input_limit
+        factors, offsets = self.input_scaling[:, :size].reshape(2, *architecture.input_shape)
+        if extras is not None:
+            rest = self.input_scaling[:, size:]
+            extras = (extras * rest[0] + rest[1]).clamp(-limit, limit)
+        return x.mul_(factors).add_(offsets).clamp_(-limit, limit), extras
 
 
-def _readout(architecture: Architecture) -> torch.Tensor:
-    """The constant matrix from the head to Q. Dueling makes it Q = advantage - its mean + value."""
-    actions = architecture.actions
-    if not architecture.dueling:
-        return torch.eye(actions)
-    return torch.cat([torch.eye(actions) - 1 / actions, torch.ones(actions, 1)], dim=1)
+def _body(architecture: Architecture) -> nn.Sequential:
+    body, activation = nn.Sequential(), ACTIVATIONS[architecture.activation]
+    for layer, shape in zip(architecture.conv, architecture.conv_shapes(), strict=False):
+        window = (layer.kernel, stride(layer), layer.padding)
+        if layer.channels:
+            body.extend([nn.Conv2d(shape[0], layer.channels, *window), activation()])
+        else:
+            body.append(POOLS[layer.kind](*window))
+    body.append(nn.Flatten())
+    for depth, (inputs, outputs) in enumerate(pairwise(architecture.widths()[:-1]), 1):
+        body.append(nn.Linear(inputs, outputs))
+        if architecture.layer_norm and depth == len(architecture.hidden):
+            body.append(nn.LayerNorm(outputs, elementwise_affine=False))
+        body.append(activation())
+    return body

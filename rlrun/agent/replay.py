@@ -1,11 +1,11 @@
 """Replay memory: each frame is stored once, and n-step transitions point at frames.
 
-Three rings of one length hold it. `frames` and `steps` have a slot for each observation; a step
+Rings of one length hold it. `frames`, `masks` and `steps` have a slot for each observation; a step
 links to the one before it in its episode. Following those links gives both the stack of frames
 and the rewards of an n-step return, so several environments can share the rings.
 """
 
-import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,147 +21,205 @@ TRANSITION = np.dtype(
 )
 # Indices into `Replay.counts`, which only ever grow. The live transitions are DROPPED..ADDED.
 FRAMES, DROPPED, ADDED = range(3)
+SPREAD_ROWS, SPREAD_NUMBERS = 20_000, 10_000_000  # The most that input scaling looks at.
 
 
-class Ring(NamedTuple):
-    array: np.ndarray
-    written: int  # Item i is at i % len(array), until it is overwritten.
+class Rings(NamedTuple):
+    """Item i is at i % len(ring), until it is overwritten."""
+
+    frames: np.ndarray
+    masks: np.ndarray
+    steps: np.ndarray
+    transitions: np.ndarray
 
 
-def replay_bytes(capacity: int, frame_shape: tuple[int, ...], frame_dtype: type) -> int:
-    frame = math.prod(frame_shape) * np.dtype(frame_dtype).itemsize
-    return capacity * (frame + STEP.itemsize + TRANSITION.itemsize)
+class Writer(NamedTuple):
+    counts: np.ndarray
+    # For each environment: the slot of its latest frame, and how many of its latest steps have
+    # no transition yet.
+    latest: np.ndarray
+    pending: np.ndarray
+    capacity: int
+    n_step: int
+    gamma: float
+
+
+def replay_bytes(frame_bytes: int) -> int:
+    """For each observation kept."""
+    return frame_bytes + STEP.itemsize + TRANSITION.itemsize
 
 
 class Replay:
+    """`inputs` and `masks` have a row for each environment, which shows its present state."""
+
     def __init__(
-        self, config: AgentConfig, frame_size: int, frame_dtype: type, stack: int, num_envs: int
+        self, config: AgentConfig, inputs: np.ndarray, masks: np.ndarray, stack: int
     ) -> None:
-        capacity, n_step = config.replay_capacity, config.n_step
+        self.inputs, self.masks = inputs, masks
+        capacity, n_step, num_envs = config.replay_capacity, config.n_step, len(inputs)
         # The oldest transition looks back this much further, for its start and that one's stack.
         self.slots = capacity + 2 * num_envs * (n_step + stack)
-        self.frames: np.ndarray = np.zeros((self.slots, frame_size), frame_dtype)
-        self.steps = np.zeros(self.slots, STEP)
-        self.transitions = np.zeros(self.slots, TRANSITION)
+        self._rings = Rings(
+            np.zeros((self.slots, inputs.shape[1] // stack), inputs.dtype),
+            np.zeros((self.slots, masks.shape[1]), bool),
+            np.zeros(self.slots, STEP),
+            np.zeros(self.slots, TRANSITION),
+        )
         self.counts = np.zeros(3, np.int64)
-        self.latest = [0] * num_envs
-        rings = self.frames, self.steps, self.transitions
-        self._add = bind(_add, *rings, self.counts, capacity, n_step, config.gamma)
-        self._gather = bind(_gather, *rings)
+        latest, pending = np.zeros((2, num_envs), np.int64)
+        self._writer = Writer(self.counts, latest, pending, capacity, n_step, float(config.gamma))
+        # These two take the rest of the arguments of the kernels that they are named after.
+        self.begin = bind(begin, self._rings, self._writer, inputs, masks)
+        self.add = bind(add, self._rings, self._writer, inputs, masks)
 
     def __len__(self) -> int:
         return self.counts.item(ADDED) - self.counts.item(DROPPED)
 
-    def begin(self, env: int, frame: np.ndarray) -> None:
-        """Start an episode."""
-        self.latest[env] = self.counts.item(FRAMES) % self.slots
-        self.add(env, 0, 0.0, frame, False, False)
+    @property
+    def frames_seen(self) -> int:
+        return self.counts.item(FRAMES)
 
-    def add(
-        self,
-        env: int,
-        action: int,
-        reward: float,
-        frame: np.ndarray,
-        terminated: bool,
-        truncated: bool,
-    ) -> None:
-        """Record an action, and the reward and frame that followed it."""
-        self.latest[env] = self._add(self.latest[env], action, reward, frame, terminated, truncated)
+    def live(self) -> np.ndarray:
+        """The indices of the transitions that may be drawn, oldest first."""
+        return np.arange(self.counts[DROPPED], self.counts[ADDED]) % self.slots
 
-    def gather(self, indices: np.ndarray, transitions: np.ndarray, inputs: np.ndarray) -> None:
-        """Copy out these transitions. inputs[0] gets their first states, inputs[1] their last."""
-        self._gather(indices, transitions, inputs)
+    def gatherer(
+        self, indices: np.ndarray, transitions: np.ndarray, inputs: np.ndarray, masks: np.ndarray
+    ) -> Callable[[], None]:
+        """A function that copies out the transitions at `indices`, and their two states."""
+        return bind(gather, self._rings, indices, transitions, inputs, masks)
 
-    def rings(self) -> dict[str, Ring]:
-        """The bulk of the memory, apart from `state` so that a save can write only what is new."""
-        frames, _, added = self.counts.tolist()
+    def rewards(self) -> np.ndarray:
+        return self._rings.steps["reward"][: self.frames_seen]
+
+    def spread_of_inputs(self) -> np.ndarray:
+        """The states of transitions from all over the memory."""
+        most = max(1, min(SPREAD_ROWS, SPREAD_NUMBERS // self.inputs.shape[1]))
+        # At random, since an even stride could fall in step with the episodes.
+        indices = np.random.default_rng(0).permutation(self.live())[:most]
+        inputs, masks = (
+            np.zeros((2, len(indices), rows.shape[1]), rows.dtype)
+            for rows in (self.inputs, self.masks)
+        )
+        self.gatherer(indices, np.zeros(len(indices), TRANSITION), inputs, masks)()
+        return inputs[0]
+
+    def rings(self) -> dict[str, tuple[np.ndarray, int]]:
+        """Each ring and how many items it has had, so that a save can write only what is new."""
         return {
-            "frames": Ring(self.frames, frames),
-            "steps": Ring(self.steps, frames),
-            "transitions": Ring(self.transitions, added),
+            name: (ring, self.counts.item(ADDED if name == "transitions" else FRAMES))
+            for name, ring in self._rings._asdict().items()
+            if ring.size
         }
 
     def state(self) -> dict[str, Any]:
-        return {"counts": self.counts, "latest": self.latest}
+        return {name: getattr(self._writer, name) for name in ("counts", "latest", "pending")}
 
     def restore(self, state: dict[str, Any]) -> None:
-        self.counts[:], self.latest = state["counts"], state["latest"]
+        for name, array in self.state().items():
+            array[:] = state[name]
+        self._writer.pending.clip(0, self._writer.n_step - 1, out=self._writer.pending)
 
     def in_bounds(self, actions: int) -> bool:
         """Whether a memory read from a file is safe for the kernels, which check no indices."""
-        columns = [self.steps["previous"], self.transitions["start"], self.transitions["end"]]
-        limits = [(slots, self.slots) for slots in (*columns, np.array(self.latest))]
-        limits += [(self.steps["action"], actions), (self.transitions["action"], actions)]
+        steps, transitions, writer = self._rings.steps, self._rings.transitions, self._writer
+        columns = steps["previous"], transitions["start"], transitions["end"], writer.latest
+        limits = [(slots, self.slots) for slots in columns]
+        limits += [(steps["action"], actions), (transitions["action"], actions)]
         counted = 0 <= self.counts[ADDED] - self.counts[DROPPED] <= self.slots
         return counted and all(x.min() >= 0 and x.max() < limit for x, limit in limits)
 
 
 @kernel
-def _add(
-    frames: np.ndarray,
-    steps: np.ndarray,
-    transitions: np.ndarray,
-    counts: np.ndarray,
-    capacity: int,
-    n_step: int,
-    gamma: float,
-    previous: int,
-    action: int,
-    reward: float,
-    frame: np.ndarray,
-    terminated: bool,
-    truncated: bool,
-) -> int:
-    slots = len(frames)
-    end = counts[FRAMES] % slots
-    counts[FRAMES] += 1
-    for i in range(len(frame)):
-        frames[end, i] = frame[i]
-    steps[end]["previous"], steps[end]["action"], steps[end]["reward"] = previous, action, reward
-
-    while counts[DROPPED] < counts[ADDED]:
-        if (end - transitions[counts[DROPPED] % slots]["end"]) % slots < capacity:
-            break
-        counts[DROPPED] += 1
-
-    # Walk back through the episode. The state n steps ago now has its whole return; when the
-    # episode is over, so do the states after it.
-    slot, total, discount = end, 0.0, 1.0
-    for length in range(1, n_step + 1):
-        step = steps[slot]
-        if step["previous"] == slot:
-            break
-        slot = step["previous"]
-        total = step["reward"] + gamma * total
-        discount *= gamma
-        if length == n_step or terminated or truncated:
-            new = transitions[counts[ADDED] % slots]
-            counts[ADDED] += 1
-            new["start"], new["end"], new["action"] = slot, end, step["action"]
-            new["reward"], new["discount"] = total, 0.0 if terminated else discount
-    return end
+def begin(rings: Rings, writer: Writer, inputs: np.ndarray, masks: np.ndarray, env: int) -> None:
+    """Start an episode, at the environment's present state."""
+    writer.latest[env], writer.pending[env] = writer.counts[FRAMES] % len(rings.frames), 0
+    _store(rings, writer, inputs, masks, env, 0, 0.0)
 
 
 @kernel
-def _gather(
-    frames: np.ndarray,
-    steps: np.ndarray,
-    transitions: np.ndarray,
-    indices: np.ndarray,
-    chosen: np.ndarray,
+def add(
+    rings: Rings,
+    writer: Writer,
     inputs: np.ndarray,
+    masks: np.ndarray,
+    env: int,
+    action: int,
+    reward: float,
+    terminated: bool,
+    over: bool,
+    cut: bool,
 ) -> None:
-    size = frames.shape[1]
+    """Record the step to the present state. With `cut`, earlier returns end before this action."""
+    if cut:
+        _emit(rings, writer, env, 1, False)
+    _store(rings, writer, inputs, masks, env, action, reward)
+    writer.pending[env] += 1
+    _emit(rings, writer, env, 1 if terminated or over else writer.n_step, terminated)
+
+
+@kernel
+def _store(
+    rings: Rings,
+    writer: Writer,
+    inputs: np.ndarray,
+    masks: np.ndarray,
+    env: int,
+    action: int,
+    reward: float,
+) -> None:
+    counts, (slots, size) = writer.counts, rings.frames.shape
+    slot, newest = counts[FRAMES] % slots, inputs.shape[1] - size
+    counts[FRAMES] += 1
+    for i in range(size):
+        rings.frames[slot, i] = inputs[env, np.uint64(newest + i)]
+    for i in range(masks.shape[1]):
+        rings.masks[slot, i] = masks[env, i]
+    step = rings.steps[slot]
+    step["previous"], step["action"], step["reward"] = writer.latest[env], action, reward
+    writer.latest[env] = slot
+    while counts[DROPPED] < counts[ADDED]:
+        if (slot - rings.transitions[counts[DROPPED] % slots]["end"]) % slots < writer.capacity:
+            break
+        counts[DROPPED] += 1
+
+
+@kernel
+def _emit(rings: Rings, writer: Writer, env: int, shortest: int, terminated: bool) -> None:
+    """Walk back from the latest frame, and add each pending return that is long enough."""
+    slot = end = writer.latest[env]
+    total, discount = 0.0, 1.0
+    for length in range(1, writer.pending[env] + 1):
+        step = rings.steps[slot]
+        if step["previous"] == slot:
+            break
+        slot = step["previous"]
+        total = step["reward"] + writer.gamma * total
+        discount *= writer.gamma
+        if length >= shortest:
+            new = rings.transitions[writer.counts[ADDED] % len(rings.transitions)]
+            writer.counts[ADDED] += 1
+            new["start"], new["end"], new["action"] = slot, end, step["action"]
+            new["reward"], new["discount"] = total, 0.0 if terminated else discount
+    writer.pending[env] = min(writer.pending[env], shortest - 1)
+
+
+@kernel
+def gather(
+    rings: Rings, indices: np.ndarray, chosen: np.ndarray, inputs: np.ndarray, masks: np.ndarray
+) -> None:
+    frames, size = rings.frames, rings.frames.shape[1]
     for row in range(len(indices)):
-        chosen[row] = transitions[indices[row]]
+        chosen[row] = rings.transitions[indices[row]]
     for row in range(len(indices)):
         for side in range(2):
             slot = chosen[row]["end"] if side else chosen[row]["start"]
+            for i in range(masks.shape[2]):
+                masks[side, row, i] = rings.masks[slot, i]
             at = inputs.shape[2] - size
             while True:
                 for i in range(size):
                     inputs[side, row, np.uint64(at + i)] = frames[slot, i]
                 if at == 0:
                     break
-                at, slot = at - size, steps[slot]["previous"]
+                at, slot = at - size, rings.steps[slot]["previous"]

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from rlrun.agent.replay import ADDED, DROPPED, Replay
+from rlrun.agent.td import Batch
 from rlrun.compiling import bind, kernel
 from rlrun.config import AgentConfig
 
@@ -12,22 +13,21 @@ PRIORITY_FLOOR = 1e-6  # So that a transition with no error can still be drawn.
 
 
 class UniformSampler:
-    """`draw` fills `indices` and `weights`."""
+    """`draw` fills `indices`, and the batch's weights."""
 
-    def __init__(self, replay: Replay, config: AgentConfig, seed: int) -> None:
+    def __init__(self, replay: Replay, batch: Batch, config: AgentConfig, seed: int) -> None:
         self.replay = replay
         self.indices = np.zeros(config.batch_size, np.int64)
-        self.weights = np.ones(config.batch_size, np.float32)
         self._generator = np.random.default_rng(seed)
         self._uniform = np.zeros(config.batch_size)
-        self._draw_uniformly = bind(_draw_uniformly, replay.counts, replay.slots)
+        self._draw = bind(_draw_uniformly, replay.counts, replay.slots, self._uniform, self.indices)
 
     def draw(self, progress: float) -> None:
         self._generator.random(out=self._uniform)
-        self._draw_uniformly(self._uniform, self.indices)
+        self._draw()
 
-    def update(self, errors: np.ndarray) -> None:
-        """Take note of the TD errors of the last draw."""
+    def update(self) -> None:
+        """Take note of the batch's TD errors."""
 
     def state(self) -> dict[str, Any]:
         return {"generator": self._generator.bit_generator.state}
@@ -43,24 +43,25 @@ class PrioritizedSampler(UniformSampler):
     largest in the batch, and beta rises to 1 as `progress` does.
     """
 
-    def __init__(self, replay: Replay, config: AgentConfig, seed: int) -> None:
-        super().__init__(replay, config, seed)
-        self._alpha, self._beta = config.priority_alpha, config.priority_beta
+    def __init__(self, replay: Replay, batch: Batch, config: AgentConfig, seed: int) -> None:
+        super().__init__(replay, batch, config, seed)
+        self._beta = config.priority_beta
         # A sum tree: node n is the sum of 2n and 2n + 1, and the second half holds the leaves.
         self._tree = np.zeros(2 << (replay.slots - 1).bit_length())
         self._known = np.zeros_like(replay.counts)
         self._highest = 1.0
+        tree, indices = self._tree, self.indices
+        self._catch_up = bind(_catch_up, tree, self._known, replay.counts, replay.slots)
+        self._draw = bind(_draw_in_proportion, tree, self._uniform, indices, batch.weights)
+        self._update = bind(_set_priorities, tree, indices, batch.errors, config.priority_alpha)
 
     def draw(self, progress: float) -> None:
-        replay = self.replay
-        _catch_up(self._tree, self._known, replay.counts, replay.slots, self._highest)
+        self._catch_up(self._highest)
         self._generator.random(out=self._uniform)
-        beta = self._beta + (1 - self._beta) * progress
-        _draw_in_proportion(self._tree, self._uniform, beta, self.indices, self.weights)
+        self._draw(self._beta + (1 - self._beta) * progress)
 
-    def update(self, errors: np.ndarray) -> None:
-        highest = _set_priorities(self._tree, self.indices, errors, self._alpha)
-        self._highest = max(self._highest, highest)
+    def update(self) -> None:
+        self._highest = max(self._highest, self._update())
 
     def state(self) -> dict[str, Any]:
         return super().state() | {
@@ -114,7 +115,7 @@ def _catch_up(
 
 @kernel
 def _draw_in_proportion(
-    tree: np.ndarray, uniform: np.ndarray, beta: float, indices: np.ndarray, weights: np.ndarray
+    tree: np.ndarray, uniform: np.ndarray, indices: np.ndarray, weights: np.ndarray, beta: float
 ) -> None:
     batch, leaves = len(indices), len(tree) // 2
     for i in range(batch):

@@ -6,7 +6,7 @@ from typing import get_args
 
 import numpy as np
 
-from rlrun.analysis.run import Run
+from rlrun.analysis.run_data import RunData
 from rlrun.analysis.statistics import CURVE_RESAMPLES, iqm, iqm_interval
 from rlrun.runs.folder import Table
 
@@ -32,7 +32,7 @@ class Aggregate:
     seeds: int
 
 
-def metric_tables(runs: Sequence[Run]) -> dict[str, Table]:
+def metric_tables(runs: Sequence[RunData]) -> dict[str, Table]:
     """Every column that the runs have, with the first table that holds it."""
     tables: dict[str, Table] = {}
     for table in get_args(Table):
@@ -41,7 +41,7 @@ def metric_tables(runs: Sequence[Run]) -> dict[str, Table]:
     return tables
 
 
-def read_curves(run: Run, table: Table, metrics: Sequence[str], x: str) -> list[Curve]:
+def read_curves(run: RunData, table: Table, metrics: Sequence[str], x: str) -> list[Curve]:
     if table == "train" and x == "episode":
         values = run.read(table, metrics)
         endings = run.read("episodes", [])["step"]

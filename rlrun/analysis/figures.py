@@ -14,7 +14,7 @@ from matplotlib.transforms import ScaledTranslation
 
 from rlrun.analysis import panels
 from rlrun.analysis.curves import metric_tables
-from rlrun.analysis.groups import Environment, load_environments
+from rlrun.analysis.groups import EnvGroup, load_environments
 from rlrun.analysis.labels import printable
 from rlrun.analysis.panels import Key, View
 from rlrun.errors import UserError, suggest
@@ -72,14 +72,14 @@ def save_figure(paths: Sequence[Path], metric: str, x: str, out: Path, warn: War
             figure.savefig(file, format=suffix[1:])
 
 
-def draw_figure(environments: Sequence[Environment], metric: str, x: str) -> Figure:
+def draw_figure(environments: Sequence[EnvGroup], metric: str, x: str) -> Figure:
     view = _view(environments, metric, x)
     if len(environments) == 1 and len(environments[0].runs) == 1:
         return _run_figure(environments[0], view, metric)
     return _groups_figure(environments, view, metric)
 
 
-def _view(environments: Sequence[Environment], metric: str, x: str) -> View:
+def _view(environments: Sequence[EnvGroup], metric: str, x: str) -> View:
     if metric in NAMED_VIEWS:
         return View(*NAMED_VIEWS[metric], x)
     tables = metric_tables([run for environment in environments for run in environment.runs])
@@ -90,7 +90,7 @@ def _view(environments: Sequence[Environment], metric: str, x: str) -> View:
     return View(tables[metric], (metric,), x)
 
 
-def _run_figure(environment: Environment, view: View, metric: str) -> Figure:
+def _run_figure(environment: EnvGroup, view: View, metric: str) -> Figure:
     """Every run ends with this one, so its margins are fixed: a layout pass draws it all twice."""
     (run,), (group,) = environment.runs, environment.groups
     figure = Figure(figsize=(6.4, 4.0))
@@ -107,7 +107,7 @@ def _run_figure(environment: Environment, view: View, metric: str) -> Figure:
     return figure
 
 
-def _groups_figure(environments: Sequence[Environment], view: View, metric: str) -> Figure:
+def _groups_figure(environments: Sequence[EnvGroup], view: View, metric: str) -> Figure:
     columns = min(3, math.ceil(math.sqrt(len(environments))))
     rows = math.ceil(len(environments) / columns)
     labels = list(dict.fromkeys(group.label for env in environments for group in env.groups))
@@ -144,7 +144,7 @@ def _legend_below(axes: Axes, key: Key) -> int:
 
 
 def _annotate(
-    axes: Axes, key: Key, title: str, environment: Environment, view: View, metric: str
+    axes: Axes, key: Key, title: str, environment: EnvGroup, view: View, metric: str
 ) -> None:
     axes.set_title(title, y=1)
     axes.set_xlabel(AXIS_NAMES[view.x])
@@ -159,4 +159,4 @@ def _annotate(
     threshold = environment.solved_return
     if threshold is not None and metric in ("episode_return", "return_mean"):
         line = axes.axhline(threshold, color="0.45", linestyle=":", linewidth=1)
-        key.entries.append((line, f"solved: {threshold:g}"))
+        key.entries.append((line, f"solved: {threshold:.4g}"))

@@ -2,22 +2,20 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from typing import Any
 
-from rlrun.config import flatten
+from rlrun.config import SHARES, flatten
 
 # Dotted keys, with values written as on the command line.
 Settings = dict[str, str]
 
 SHORT_KEYS = {"agent.algorithm": "agent", "network.kind": "network"}
+PRESETS = ("network.kind", "recipe")  # Each brings values for other keys.
 FOLLOWS_FROM = {
-    "schedule.warmup_steps": ["schedule.total_steps", "schedule.warmup_share"],
-    "schedule.epsilon_decay_steps": ["schedule.total_steps", "schedule.epsilon_decay_share"],
-    "schedule.lr_decay_steps": ["schedule.total_steps"],
-    "schedule.eval_every": ["schedule.total_steps"],
-    "schedule.eval_max_steps": ["schedule.total_steps"],
-}
+    f"schedule.{steps}": ["schedule.total_steps", f"schedule.{share}"]
+    for steps, share in SHARES.items()
+} | {"agent.target_tau": ["schedule.target_sync_every"], "horizon": ["env.max_episode_steps"]}
 
 
 def as_settings(config: Mapping[str, Any]) -> Settings:
@@ -40,17 +38,21 @@ def differing_keys(variants: Sequence[Settings]) -> list[str]:
     return sorted(differing, key=lambda key: key not in SHORT_KEYS)
 
 
-def telling_keys(variants: Sequence[Settings]) -> list[str]:
-    """The keys that differ, less those whose values merely follow from others."""
+def telling_keys(variants: Sequence[Settings], chosen: Set[str], complete: bool) -> list[str]:
+    """The keys that differ, less those that merely follow from others and that nobody chose.
+
+    Unless `chosen` is known to be complete, what a preset brings may be the user's own.
+    """
     differing = differing_keys(variants)
 
     def distinct(keys: list[str]) -> int:
         return len({tuple(settings.get(key) for key in keys) for settings in variants})
 
     def follows(key: str) -> bool:
-        # A kind of network brings tuned values for any other key.
-        causes = [c for c in ("network.kind", *FOLLOWS_FROM.get(key, [])) if c in differing]
-        return key not in SHORT_KEYS and distinct([*causes, key]) == distinct(causes)
+        possible = (*PRESETS * complete, *FOLLOWS_FROM.get(key, []))
+        causes = [cause for cause in possible if cause in differing]
+        is_named = key in (*SHORT_KEYS, *PRESETS, *chosen)
+        return not is_named and distinct([*causes, key]) == distinct(causes)
 
     return [key for key in differing if not follows(key)]
 
@@ -65,7 +67,9 @@ def environment_titles(environments: Sequence[Settings]) -> list[str]:
         for env in environments
     ]
     keys = {
-        name: differing_keys([e for e, n in zip(environments, names, strict=True) if n == name])
+        name: telling_keys(
+            [e for e, n in zip(environments, names, strict=True) if n == name], set(), False
+        )
         for name in set(names)
     }
     return [

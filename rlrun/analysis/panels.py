@@ -10,9 +10,9 @@ from matplotlib.lines import Line2D
 
 from rlrun.analysis import curves
 from rlrun.analysis.curves import Aggregate, Curve
-from rlrun.analysis.groups import Environment, Group
+from rlrun.analysis.groups import EnvGroup, Group
 from rlrun.analysis.labels import counted
-from rlrun.analysis.run import Run
+from rlrun.analysis.run_data import RunData
 from rlrun.analysis.statistics import MIN_SEEDS_FOR_INTERVAL
 from rlrun.runs.folder import Table
 
@@ -40,9 +40,10 @@ class View:
     def is_reward(self) -> bool:
         return self.columns == ("episode_return",)
 
-    def read(self, run: Run) -> list[Curve]:
-        # Only runs with shaped rewards have that column, and a panel may mix them with others.
-        if self.columns == ("shaped_return",) and "shaped_return" not in run.columns(self.table):
+    def read(self, run: RunData) -> list[Curve]:
+        # Only some runs have these columns, and a panel may mix them with others.
+        is_optional = self.columns[0].startswith(("shaped_return", "info_", "threshold"))
+        if is_optional and self.columns[0] not in run.columns(self.table):
             return [Curve(np.empty(0), np.empty(0))]
         return curves.read_curves(run, self.table, self.columns, self.x)
 
@@ -55,7 +56,7 @@ class Key:
     notes: list[str] = field(default_factory=list)
 
 
-def draw_run(axes: Axes, run: Run, view: View) -> Key:
+def draw_run(axes: Axes, run: RunData, view: View) -> Key:
     key = Key()
 
     def draw(curve: Curve, label: str, **style: Any) -> None:
@@ -75,7 +76,7 @@ def draw_run(axes: Axes, run: Run, view: View) -> Key:
     return key
 
 
-def draw_groups(axes: Axes, environment: Environment, view: View, order: Sequence[str]) -> Key:
+def draw_groups(axes: Axes, environment: EnvGroup, view: View, order: Sequence[str]) -> Key:
     """Draw each group's aggregate. A label in `order` takes the style at its position there."""
     groups = environment.groups
     with_bands = len(groups) <= len(COLOURS)

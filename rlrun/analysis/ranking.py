@@ -6,27 +6,26 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rlrun.analysis.groups import Environment, Group
-from rlrun.analysis.run import Run
-from rlrun.analysis.statistics import iqm, iqm_interval, lead_interval
+from rlrun.analysis.groups import EnvGroup, Group, solved_return
+from rlrun.analysis.run_data import RunData
+from rlrun.analysis.statistics import MIN_SEEDS_TO_SEPARATE, iqm, iqm_interval, lead_interval
 from rlrun.errors import UserError
-
-MIN_SEEDS_TO_SEPARATE = 5
 
 
 @dataclass
 class Outcome:
-    """How one finished run ended. Steps and seconds are infinite if it never solved the task."""
+    """How one finished run ended. Steps and seconds are infinite if it did not end solved."""
 
     score: float
     overestimation: float
     steps_to_solve: float
     seconds_to_solve: float
     capped: bool
+    episodes: float
 
 
 @dataclass
-class Row:
+class Standing:
     """One configuration. A figure that its runs cannot give is NaN."""
 
     label: str
@@ -48,9 +47,9 @@ class Row:
         return np.array([outcome.score for outcome in self.outcomes])
 
 
-def rank(environment: Environment) -> list[Row]:
+def rank(environment: EnvGroup, metric: str = "return_mean") -> list[Standing]:
     """Best first. Equal scores share a rank, and a configuration with no finished run has none."""
-    rows = [_summarise(group) for group in environment.groups]
+    rows = [_summarise(group, metric) for group in environment.groups]
     scored = [row for row in rows if row.outcomes]
     scored.sort(key=lambda row: (-row.score, np.nan_to_num(row.steps_to_solve), row.label))
     for row in scored:
@@ -58,7 +57,7 @@ def rank(environment: Environment) -> list[Row]:
     return scored + [row for row in rows if not row.outcomes]
 
 
-def verdict(rows: Sequence[Row]) -> str | None:
+def verdict(rows: Sequence[Standing]) -> str | None:
     """Whether the seeds separate the top two of ranked rows."""
     if len(rows) < 2 or not rows[1].outcomes:
         return None
@@ -77,11 +76,11 @@ def verdict(rows: Sequence[Row]) -> str | None:
     return f"Too few seeds to separate the top two, if they differ at all: the lead is {lead}."
 
 
-def _summarise(group: Group) -> Row:
-    outcomes = [_outcome(run) for run in group.runs if run.finished]
+def _summarise(group: Group, metric: str) -> Standing:
+    outcomes = [_outcome(run, metric) for run in group.runs if run.finished]
     failed = sum(run.record.status == "failed" for run in group.runs)
     unfinished = len(group.runs) - len(outcomes) - failed
-    row = Row(group.label, outcomes, failed, unfinished, group.runs[0].solved_return)
+    row = Standing(group.label, outcomes, failed, unfinished, solved_return(group.runs))
     if not outcomes:
         return row
     row.score = float(iqm(row.scores))
@@ -95,20 +94,23 @@ def _summarise(group: Group) -> Row:
     return row
 
 
-def _outcome(run: Run) -> Outcome:
-    rows = run.read("eval", ["return_mean", "q_predicted", "q_realised", "capped", "seconds"])
+def _outcome(run: RunData, metric: str) -> Outcome:
+    wanted = ["return_mean", "q_predicted", "q_realised", "capped", "episodes", "seconds"]
+    rows = run.read("eval", [metric, *wanted] + ["threshold"] * run.has_reference)
     returns = rows["return_mean"]
     # A spreadsheet pads a cut line with blanks, which hides that its last number is cut too.
-    if np.isnan([returns[-1], rows["seconds"][-1]]).any():
+    if np.isnan([returns[-1], rows[metric][-1], rows["seconds"][-1]]).any():
         raise UserError(
-            f"{run.folder.table('eval')} lacks return_mean or seconds in its last row. "
+            f"{run.folder.table('eval')} lacks {metric} or seconds in its last row. "
             "Restore the file, or leave this run out."
         )
-    solved = returns >= (math.inf if run.solved_return is None else run.solved_return)
+    threshold = rows.get("threshold", math.inf if run.solved_return is None else run.solved_return)
+    solved = np.logical_and.accumulate((returns >= threshold)[::-1])[::-1]  # From there on.
     return Outcome(
-        score=returns[-1],
+        score=rows[metric][-1],
         overestimation=rows["q_predicted"][-1] - rows["q_realised"][-1],
         steps_to_solve=rows["step"][solved].min(initial=math.inf),
         seconds_to_solve=rows["seconds"][solved].min(initial=math.inf),
         capped=rows["capped"][-1] > 0,
+        episodes=rows["episodes"][-1],
     )

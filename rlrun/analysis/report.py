@@ -1,74 +1,45 @@
-"""Rankings as plain text and as CSV."""
+"""Rankings as plain text."""
 
-import csv
 import math
 import textwrap
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
-from rlrun.analysis.groups import Environment
+from rlrun.analysis.groups import EnvGroup
 from rlrun.analysis.labels import counted
-from rlrun.analysis.ranking import Row, verdict
+from rlrun.analysis.ranking import Standing, verdict
 from rlrun.analysis.statistics import MIN_SEEDS_FOR_INTERVAL
-from rlrun.runs.files import writing
 
-Ranking = tuple[Environment, list[Row]]
+Ranking = tuple[EnvGroup, list[Standing]]
 
 SEEDS_FOR_SOUND_INTERVAL = 10
+FEW = 10
 GAP = "  "
 MISSING = "-"
 
 
-def as_text(rankings: Sequence[Ranking], width: int) -> str:
+def as_text(rankings: Sequence[Ranking], width: int, metric: str) -> str:
     blocks = [_block(environment, rows, width) for environment, rows in rankings]
-    methods = _wrap(" ".join(_methods([row for _, rows in rankings for row in rows])), width)
+    methods = _wrap(
+        " ".join(_methods([row for _, rows in rankings for row in rows], metric)), width
+    )
     return "\n\n".join("\n".join(lines) for lines in [*blocks, methods] if lines)
 
 
-def write_csv(rankings: Sequence[Ranking], path: Path) -> None:
-    records = [_record(environment, row) for environment, rows in rankings for row in rows]
-    with writing(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("w", encoding="utf-8", newline="") as file:
-            writer = csv.DictWriter(file, list(records[0]), lineterminator="\n")
-            writer.writeheader()
-            writer.writerows(records)
-
-
-def _record(environment: Environment, row: Row) -> dict[str, object]:
-    record = {
-        "environment": environment.title,
-        "rank": row.rank,
-        "configuration": row.label,
-        "finished": len(row.outcomes),
-        "failed": row.failed,
-        "unfinished": row.unfinished,
-        "score": row.score,
-        "score_low": row.low,
-        "score_high": row.high,
-        "solved_return": row.solved_return,
-        "solved": row.solved,
-        "steps_to_solve": row.steps_to_solve,
-        "seconds_to_solve": row.seconds_to_solve,
-        "overestimation": row.overestimation,
-    }
-    return {name: _spreadsheet_cell(value) for name, value in record.items()}
-
-
-def _spreadsheet_cell(value: object) -> object:
-    if isinstance(value, str) and value.lstrip('" ').startswith(("=", "+", "-", "@")):
-        return f"'{value}"  # Or a spreadsheet would run it as a formula.
-    return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
-def _block(environment: Environment, rows: list[Row], width: int) -> list[str]:
+def _block(environment: EnvGroup, rows: list[Standing], width: int) -> list[str]:
     threshold = environment.solved_return
-    title = environment.title + ("" if threshold is None else f" (solved at {threshold:g})")
+    goal = (
+        "near the reference controller" if environment.has_reference else f"at {threshold or 0:g}"
+    )
+    title = environment.title + ("" if threshold is None else f" (solved {goal})")
     notes = [verdict(rows)]
     if capped := sum(outcome.capped for row in rows for outcome in row.outcomes):
         notes.append(
             f"In {counted(capped, 'run')}, schedule.eval_max_steps cut final episodes short."
         )
+    if (fewest := min((o.episodes for row in rows for o in row.outcomes), default=math.inf)) < FEW:
+        notes.append(f"A final score here rests on only {counted(int(fewest), 'episode')}.")
+    if environment.shared:
+        notes.append(f"All with {environment.shared}")
     if environment.unlabelled_keys:
         notes.append(
             f"Also differing, with the keys shown: {', '.join(environment.unlabelled_keys)}."
@@ -77,10 +48,10 @@ def _block(environment: Environment, rows: list[Row], width: int) -> list[str]:
     return [*_wrap(title, width), *_table(rows, width), *wrapped_notes]
 
 
-def _table(rows: list[Row], width: int) -> Iterator[str]:
+def _table(rows: list[Standing], width: int) -> Iterator[str]:
     """Aligned columns. A label too long for its column takes the lines above its figures."""
-    cells = [_cells(row) for row in rows]
-    shown = [name for name in cells[0] if any(row[name] != MISSING for row in cells)]
+    cells = [cells_of(row) for row in rows]
+    shown = filled_columns(cells)
     widths = {name: max(len(name), *(len(row[name]) for row in cells)) for name in shown}
     rank_width = len(str(len(rows)))
     indent = " " * rank_width + GAP
@@ -103,7 +74,7 @@ def _table(rows: list[Row], width: int) -> Iterator[str]:
             yield f"{indent}({tally})"
 
 
-def _cells(row: Row) -> dict[str, str]:
+def cells_of(row: Standing) -> dict[str, str]:
     finished = len(row.outcomes)
     return {
         "Seeds": str(finished),
@@ -118,6 +89,10 @@ def _cells(row: Row) -> dict[str, str]:
     }
 
 
+def filled_columns(cells: list[dict[str, str]]) -> list[str]:
+    return [name for name in cells[0] if any(row[name] != MISSING for row in cells)]
+
+
 def _number(value: float, digits: int) -> str:
     if not math.isfinite(value):
         return MISSING if math.isnan(value) else "never"
@@ -127,18 +102,18 @@ def _number(value: float, digits: int) -> str:
     return f"{value:.{digits}g}"
 
 
-def _methods(rows: list[Row]) -> Iterator[str]:
+def _methods(rows: list[Standing], metric: str) -> Iterator[str]:
     seeds = {len(row.outcomes) for row in rows} - {0}
     if not seeds:
         yield "No run has finished, so there are no scores."
         return
-    yield "Score: interquartile mean of finished runs' last evaluations."
+    yield f"Score: interquartile mean of {metric} in finished runs' last evaluations."
     if min(seeds) < MIN_SEEDS_FOR_INTERVAL:
         yield f"An interval takes {MIN_SEEDS_FOR_INTERVAL} seeds."
     if any(MIN_SEEDS_FOR_INTERVAL <= count < SEEDS_FOR_SOUND_INTERVAL for count in seeds):
         yield f"Bootstrap intervals from under {SEEDS_FOR_SOUND_INTERVAL} seeds are too narrow."
     if any(row.solved is not None for row in rows):
-        yield "Steps, Secs: median to the first solved evaluation, counting unsolved runs as never."
+        yield "Solved: by the last evaluation. Steps, Secs: median until a run stayed solved."
     if any(not math.isnan(row.overestimation) for row in rows):
         yield "Overest: predicted minus realised value at the last evaluation."
 

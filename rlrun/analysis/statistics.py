@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 MIN_SEEDS_FOR_INTERVAL = 3
+MIN_SEEDS_TO_SEPARATE = 5
 CURVE_RESAMPLES = 1_000
 SCORE_RESAMPLES = 10_000
 VALUES_IN_A_BATCH = 2_000_000

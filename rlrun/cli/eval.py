@@ -1,38 +1,44 @@
-"""Score a trained agent, playing greedily, on episodes that had no part in its training."""
+"""Score a trained agent, or a baseline, on episodes that had no part in its training."""
 
 import argparse
 import json
 import sys
 
-from rlrun.cli.paths import add_policy_arguments, add_seed_argument, one_run
+from rlrun.cli.paths import add_trained_arguments, load_trained
 from rlrun.errors import UserError
-from rlrun.validation import parse_config
+
+MOST_EPISODES = 10_000_000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_policy_arguments(parser)
+    add_trained_arguments(parser)
     parser.add_argument("--episodes", type=int, default=100, metavar="N", help="default: 100")
-    add_seed_argument(parser)
+    parser.add_argument(
+        "--policy",
+        metavar="random | MODULE:FUNCTION",
+        help="score this instead: a function of the observation, and the mask if it takes one",
+    )
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
 
 def run(args: argparse.Namespace) -> None:
-    if args.episodes < 1:
-        raise UserError("--episodes must be 1 or more.")
-    folder = one_run(args.path)
-    config = parse_config(folder.read_record().config)
+    if not 1 <= args.episodes <= MOST_EPISODES:
+        raise UserError(f"--episodes must be from 1 to {MOST_EPISODES:,}.")
+    trained = load_trained(args)
 
+    from rlrun.cli.reporting import score_line
     from rlrun.policies.evaluation import capped_note
-    from rlrun.policies.policy import Policy
 
-    seeds = range(args.seed, args.seed + args.episodes)
-    summary = Policy.load(folder.path, args.checkpoint).evaluate(config, seeds)
+    summary = trained.score(range(args.seed, args.seed + args.episodes), args.policy)
     if summary["capped"]:
-        print(capped_note(summary, config), file=sys.stderr)
+        print(capped_note(summary, trained.config), file=sys.stderr)
     if args.json:
         print(json.dumps(summary))
-    else:
-        print(
-            "Return {return_mean:.2f} (standard deviation {return_std:.2f}) over {episodes} "
-            "episodes of mean length {length_mean:.1f}".format(**summary)
-        )
+        return
+    interval = summary["return_low"], summary["return_high"]
+    score = summary["return_mean"], interval if args.episodes > 1 else None
+    print(f"Return {score_line(*score, args.episodes, summary['threshold'])}")
+    print("Standard deviation {return_std:.4g}, mean length {length_mean:.1f}".format(**summary))
+    for name, value in summary.items():
+        if name.startswith("info_"):
+            print(f"{name} {value:.4g}")

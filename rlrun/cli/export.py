@@ -3,12 +3,15 @@
 import argparse
 from pathlib import Path
 
-from rlrun.cli.paths import add_policy_arguments, one_run
+from rlrun.cli.paths import add_checkpoint_argument, one_run
 from rlrun.errors import UserError, require_extra
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_policy_arguments(parser)
+    parser.add_argument(
+        "path", nargs="?", type=Path, metavar="PATH", help="default: the newest run"
+    )
+    add_checkpoint_argument(parser)
     parser.add_argument("--out", type=Path, required=True, metavar="FILE.onnx")
 
 
@@ -18,12 +21,15 @@ def run(args: argparse.Namespace) -> None:
     require_extra("onnx", "onnxscript", "rlrun export")
     folder = one_run(args.path)
 
-    from rlrun.policies.export import export_onnx, input_example
-    from rlrun.policies.policy import Policy
+    from rlrun.policies.export import examples, export_onnx, layout
+    from rlrun.policies.trained import load_trained_policy
 
-    policy = Policy.load(folder.path, args.checkpoint)
+    policy = load_trained_policy(folder, args.checkpoint)
     export_onnx(policy, args.out)
-    example = input_example(policy.encoder)
-    shape = ", ".join(["batch", *map(str, example.shape[1:])])
-    actions = policy.network.architecture.actions
-    print(f"{args.out}: observation {example.dtype}[{shape}] -> q_values float32[batch, {actions}]")
+    inputs = ", ".join(
+        f"{name} {array.dtype}[{', '.join(['batch', *map(str, array.shape[1:])])}]"
+        for name, array in examples(policy).items()
+    )
+    print(f"{args.out}: {inputs} -> q_values float32[batch, {policy.interface.actions.count}]")
+    for name, parts in layout(policy).items():
+        print(f"{name} holds, in this order: {', '.join(parts)}")

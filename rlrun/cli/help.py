@@ -2,7 +2,7 @@
 
 import textwrap
 
-from rlrun.cli.conf import GROUPS, choices
+from rlrun.presets import GROUPS, choices
 
 HELP = """\
 rlrun trains DQN and Double DQN agents.

@@ -2,12 +2,13 @@
 
 import argparse
 import gc
-import os
+import signal
 import sys
 from importlib import import_module
 from typing import NoReturn
 
-from rlrun.errors import UserError, suggest
+from rlrun.errors import UserError, exits_as_errors, suggest
+from rlrun.process import set_up_process
 
 # Each is a module of this package with `add_arguments(parser)` and `run(args)`.
 COMMANDS = {
@@ -19,9 +20,6 @@ COMMANDS = {
     "play": "play an environment with the keyboard",
     "export": "write a trained agent as ONNX",
 }
-# Importing torch and Numba makes a million long-lived objects. At its usual threshold the garbage
-# collector goes over them again and again.
-COLLECT_EVERY = 200_000
 
 
 class Parser(argparse.ArgumentParser):
@@ -32,36 +30,33 @@ class Parser(argparse.ArgumentParser):
 def dispatch(argv: list[str]) -> None:
     word = argv[0] if argv else ""
     if word in COMMANDS:
-        command = import_module(f"rlrun.cli.{word}")
-        parser = Parser(prog=f"rlrun {word}", description=command.__doc__)
-        command.add_arguments(parser)
-        command.run(parser.parse_intermixed_args(argv[1:]))
+        _run(word, f"rlrun {word}", argv[1:])
     elif word.isalpha():
         raise UserError(f"There is no command {word}. {suggest(word, COMMANDS)}")
     elif "--help" in argv or "-h" in argv:
         import_module("rlrun.cli.help").show(COMMANDS)
+    elif "--version" in argv:
+        print("rlrun", import_module("importlib.metadata").version("rlrun"))
     else:
-        import_module("rlrun.cli.train").run(argv)
+        _run("train", "rlrun", argv)
 
 
-def _settle_libraries() -> None:
-    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
-    # SDL complains on stderr as it looks for sound, or for a display that is not there.
-    os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
-    if sys.platform == "linux" and not (os.getenv("DISPLAY") or os.getenv("WAYLAND_DISPLAY")):
-        os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
-    # Idle BLAS threads spin as they start. Training sets its own count, from `threads`.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(COLLECT_EVERY)
+def _run(name: str, program: str, argv: list[str]) -> None:
+    command = import_module(f"rlrun.cli.{name}")
+    parser = Parser(prog=program, description=command.__doc__, allow_abbrev=name != "train")
+    command.add_arguments(parser)
+    arguments = parser.parse_intermixed_args(argv)
+    with exits_as_errors():
+        command.run(arguments)
 
 
 def main() -> None:
-    _settle_libraries()
+    set_up_process()
     try:
         dispatch(sys.argv[1:])
     except UserError as error:
         sys.exit(f"rlrun: {error}")
-    except KeyboardInterrupt:
-        sys.exit(130)
+    except KeyboardInterrupt as stop:
+        sys.exit(128 + (stop.args[0] if stop.args else signal.SIGINT))  # As shells have it.
     finally:
-        gc.freeze()  # Spares the interpreter one more pass over them as it exits.
+        gc.freeze()  # Spares the interpreter one more pass over its objects as it exits.

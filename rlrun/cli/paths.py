@@ -3,10 +3,14 @@
 import argparse
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from rlrun.errors import UserError
+from rlrun.errors import UserError, command_line
+from rlrun.runs.finding import find_runs, newest
 from rlrun.runs.folder import RunFolder
-from rlrun.runs.search import find_runs, newest
+
+if TYPE_CHECKING:
+    from rlrun.policies.trained import Trained
 
 
 def add_paths_argument(parser: argparse.ArgumentParser) -> None:
@@ -19,14 +23,19 @@ def add_paths_argument(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_policy_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "path", nargs="?", type=Path, metavar="PATH", help="default: the newest run"
-    )
+def add_words_argument(parser: argparse.ArgumentParser, what: str, keys: str) -> None:
+    help = f"{what} (default: the newest), and changes to {keys}"
+    parser.add_argument("words", nargs="*", metavar="PATH | KEY=VALUE", help=help)
+
+
+def add_checkpoint_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--checkpoint", choices=["last", "best"], default="last")
 
 
-def add_seed_argument(parser: argparse.ArgumentParser) -> None:
+def add_trained_arguments(parser: argparse.ArgumentParser) -> None:
+    add_words_argument(parser, "a run", "its environment, such as env.kwargs.g=15")
+    add_checkpoint_argument(parser)
+
     def seed(text: str) -> int:
         if int(text) < 0:
             raise ValueError
@@ -41,6 +50,33 @@ def add_seed_argument(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def path_and_changes(words: list[str]) -> tuple[Path | None, dict[str, Any]]:
+    paths = [word for word in words if "=" not in word or Path(word[:255]).exists()]
+    if len(paths) > 1:
+        raise UserError(f"Name one folder, not {len(paths)}.")
+    changes = {}
+    if rest := [word for word in words if word not in paths]:
+        from rlrun.experiments.composing import Composer
+
+        for override in Composer().parse(rest):
+            if override.is_sweep:
+                raise UserError(f"{override.key} takes one value here. For a list, write [a,b].")
+            changes[override.key] = override.choices[0].value
+    return Path(paths[0]) if paths else None, changes
+
+
+def load_trained(args: argparse.Namespace) -> "Trained":
+    path, changes = path_and_changes(args.words)
+    folder = one_run(path)
+
+    from rlrun.policies.trained import Trained  # Loads torch.
+
+    trained = Trained.load(folder, args.checkpoint, changes)
+    for note in trained.notes:
+        print(note, file=sys.stderr)
+    return trained
+
+
 def named_or_newest(path: Path | None) -> Path:
     if path is None:
         path = newest()
@@ -52,7 +88,9 @@ def one_run(path: Path | None) -> RunFolder:
     path = named_or_newest(path)
     runs, _ = find_runs(path)
     if not runs:
-        raise UserError(f"No job in {path} has started. Run them with: rlrun resume {path}")
+        raise UserError(
+            f"No job in {path} has started. Run them with: {command_line('resume', path)}"
+        )
     if len(runs) > 1 and runs[0].path != path:
         raise UserError(f"{path} holds {len(runs)} runs. Name one, such as {runs[0].path}")
     return runs[0]

@@ -4,10 +4,12 @@ import sys
 from time import monotonic
 from typing import Self
 
+from rlrun.training.observer import Observer
+
 LINE_SECONDS = 10.0
 
 
-class Progress:
+class Progress(Observer):
     def __init__(self, title: str, total: int | None) -> None:
         self._title, self._total = title, total
         self._printed_at = monotonic()
@@ -18,7 +20,7 @@ class Progress:
 
             self._bar = progress.Progress(
                 progress.TextColumn("{task.description}", markup=False),
-                progress.BarColumn(),
+                progress.BarColumn(bar_width=None),
                 progress.TaskProgressColumn(),
                 progress.TimeRemainingColumn(),
                 progress.TextColumn("{task.fields[detail]}", markup=False),
@@ -38,17 +40,19 @@ class Progress:
         if self._bar is not None:
             self._bar.stop()
 
-    def show(self, done: int, detail: str) -> None:
+    def show(self, done: int, detail: str, total: int | None = None) -> None:
+        self._total = total or self._total
         if self._bar is not None:
-            self._bar.update(self._task, completed=done, detail=detail)
+            self._bar.update(self._task, completed=done, detail=detail, total=self._total)
         elif monotonic() - self._printed_at >= LINE_SECONDS:
             self._printed_at = monotonic()
             share = f" {done / self._total:.0%}" if self._total else ""
             self.note(f"{self._title}{share}: {detail}")
 
-    def progress(self, step: int, recent_return: float | None) -> None:
-        score = "" if recent_return is None else f", recent return {recent_return:.1f}"
-        self.show(step, f"step {step:,}{score}")
+    def started(self, description: str) -> None:
+        self.note(description)
 
-    def note(self, message: str) -> None:
-        print(message, file=sys.stderr, flush=True)
+    def progress(self, step: int, recent_return: float | None, evaluation: float | None) -> None:
+        scores = {"return": recent_return, "evaluation": evaluation}
+        shown = [f", {name} {score:.4g}" for name, score in scores.items() if score is not None]
+        self.show(step, f"step {step:,}{''.join(shown)}")

@@ -1,103 +1,51 @@
-"""`rlrun [OVERRIDE...]` and `rlrun -m`: Hydra composes the config, and calls back to here."""
+"""`rlrun [OVERRIDE...]` and `rlrun -m`."""
 
-import os
-import sys
-import warnings
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+import argparse
 from pathlib import Path
-from typing import Any
 
-import hydra
-from hydra._internal.utils import get_args_parser
-from hydra.core.hydra_config import HydraConfig
-from hydra.experimental.callback import Callback
-from hydra.types import RunMode
-from omegaconf import DictConfig
-
-from rlrun.cli.composing import check_shadowing, register_with_hydra, to_config
-from rlrun.cli.conf import CONF
-from rlrun.cli.hydra_errors import explaining_hydra_errors
 from rlrun.errors import UserError
-from rlrun.runs.folder import RunFolder
-
-# A sweep begins in Hydra's callback and ends when Hydra returns or raises, which this spans.
-_sweep_scope = ExitStack()
+from rlrun.experiments.composing import Composer, ask_hydra
 
 
-def run(argv: list[str]) -> None:
-    warnings.filterwarnings("ignore", r"(?s).*Hydra 1\.5")  # Advice for rlrun, not for its users.
-    register_with_hydra(callback=f"{__name__}.Preflight")
-    os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises its errors instead of printing them.
-    # Hydra wants its overrides together, and people put flags among them.
-    sys.argv[1:] = sorted(argv, key=_is_override)
-    _check_flags()
-    with _sweep_scope, explaining_hydra_errors():
-        try:
-            hydra.main(str(CONF), "config", version_base="1.3")(task)()
-        except Refusal as refusal:
-            raise refusal.args[0] from None
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Hydra's flags, under Hydra's names."""
+    parser.add_argument("overrides", nargs="*")
+    parser.add_argument("-m", "--multirun", action="store_true")
+    parser.add_argument("-r", "--run", action="store_true")
+    parser.add_argument("-cd", "--config-dir", type=Path)
+    parser.add_argument("-cp", "--config-path", type=Path)
+    parser.add_argument("-cn", "--config-name", default="config")
+    parser.add_argument("-c", "--cfg", choices=["job", "hydra", "all"])
+    parser.add_argument("-p", "--package")
+    parser.add_argument("--resolve", action="store_true")
+    parser.add_argument("-i", "--info", nargs="?", const="all")
+    parser.add_argument("-sc", "--shell-completion", action="store_true")
+    parser.add_argument("--hydra-help", action="store_true")
 
 
-def _is_override(word: str) -> bool:
-    return word.startswith("~") or ("=" in word and not word.startswith("-"))
-
-
-def _check_flags() -> None:
-    flags, unknown = get_args_parser().parse_known_args()
-    if unknown:
-        raise UserError(f"unrecognized arguments: {' '.join(unknown)}. See: rlrun --help")
-    if flags.multirun and (flags.cfg or flags.info):
+def run(args: argparse.Namespace) -> None:
+    if args.multirun and (args.cfg or args.info):
         raise UserError("--cfg and --info describe one run. Leave out -m, and name single values.")
+    if args.info or args.shell_completion or args.hydra_help:
+        ask_hydra()
+        return
+    from rlrun.cli import reporting
+    from rlrun.experiments import search, sweep
+    from rlrun.experiments.launch import Launch
+    from rlrun.experiments.runner import Runner
 
-
-def task(composed: DictConfig) -> float | None:
-    from rlrun.cli.single import train_one
-    from rlrun.training.spec import make_spec
-
-    launch = HydraConfig.get()
-    path = Path(launch.runtime.output_dir)
-    folder = RunFolder(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
-    if launch.mode == RunMode.MULTIRUN:
-        from rlrun.cli.worker import sweep_job
-
-        return sweep_job(lambda: make_spec(to_config(composed)), folder)
-    train_one(make_spec(to_config(composed)), folder)
-    return None
-
-
-class Preflight(Callback):
-    """Finds mistakes before Hydra makes a folder for them."""
-
-    def on_run_start(self, config: DictConfig, **kwargs: Any) -> None:
-        with _past_hydra():
-            check_shadowing(config)
-            parsed = to_config(config)
-
-            from rlrun.training.job import claim_folder
-            from rlrun.training.spec import make_spec
-
-            claim_folder(RunFolder(Path(config.hydra.run.dir)), make_spec(parsed).config)
-
-    def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
-        with _past_hydra():
-            from rlrun.cli.planning import plan_sweep
-            from rlrun.cli.sweep import supervising, worker_count
-
-            jobs = plan_sweep(config)
-            # What joblib makes of n_jobs=-1. Hydra 1.4 forbids changing the launcher's config here.
-            os.environ["LOKY_MAX_CPU_COUNT"] = str(worker_count(jobs))
-            _sweep_scope.enter_context(supervising(Path(config.hydra.sweep.dir), jobs))
-
-
-class Refusal(BaseException):
-    pass
-
-
-@contextmanager
-def _past_hydra() -> Iterator[None]:
-    """Hydra turns an Exception in a callback into a warning, and carries on."""
-    try:
-        yield
-    except Exception as error:
-        raise Refusal(error) from None
+    folders = [args.config_dir] if args.config_dir else []
+    name = args.config_name.removesuffix(".yaml")
+    launch = Launch(args.overrides, Composer(folders, name, args.config_path))
+    if args.cfg:
+        composed = launch.compose(launch.single_picks())
+        print(composed.as_yaml(args.cfg, args.package, args.resolve), end="")
+    elif not (args.multirun or "MULTIRUN" in str(launch.hydra("mode"))):
+        reporting.train_one(sweep.plan_run(launch))
+    elif search.is_search(launch):
+        plan = sweep.open_plan(launch)
+        search.record_search(launch, plan)
+        reporting.run_search(launch, plan)
+    else:
+        runner = Runner(plan := sweep.open_plan(launch))
+        reporting.run_sweep(plan, runner, sweep.plan_jobs(launch, plan, runner, launch.grid()))

@@ -1,12 +1,16 @@
 """One Atari game with the standard preprocessing, done in C++ by ALE's vector environment."""
 
+import inspect
 from typing import Any
 
 import gymnasium
 import numpy as np
 from ale_py.vector_env import AtariVectorEnv
 
-from rlrun.errors import UserError
+from rlrun.errors import UserError, suggest
+
+# rlrun stacks frames, clips rewards and resets by itself.
+FIXED: dict[str, Any] = {"num_envs": 1, "num_threads": 1, "stack_num": 1, "reward_clipping": False}
 
 
 class Atari(gymnasium.Env[np.ndarray, int]):
@@ -14,14 +18,19 @@ class Atari(gymnasium.Env[np.ndarray, int]):
 
     metadata: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": 15}  # noqa: RUF012
 
-    def __init__(self, id: str, render_mode: str | None = None, **kwargs: Any) -> None:
+    def __init__(
+        self, id: str, render_mode: str | None = None, episodic_life: bool = False, **kwargs: Any
+    ) -> None:
+        """With `episodic_life`, the game goes on after a lost life, and `info` tells of it."""
         registered = gymnasium.spec(id).kwargs
         if "game" not in registered:
             raise UserError(f"env.id={id} is not an Atari game. Use an id such as ALE/Pong-v5")
         kwargs.setdefault("repeat_action_probability", registered["repeat_action_probability"])
-        self.game = AtariVectorEnv(
-            registered["game"], 1, num_threads=1, stack_num=1, reward_clipping=False, **kwargs
-        )
+        allowed = set(inspect.signature(AtariVectorEnv).parameters) - {"game", *FIXED}
+        for key in kwargs.keys() - allowed:
+            raise UserError(f"env.kwargs.{key} is not one of Atari's. {suggest(key, allowed)}")
+        self.game = AtariVectorEnv(registered["game"], **FIXED, **kwargs)
+        self._episodic_life = episodic_life
         self.render_mode = render_mode
         self.action_space = self.game.single_action_space
         shape = self.game.single_observation_space.shape or ()
@@ -32,14 +41,15 @@ class Atari(gymnasium.Env[np.ndarray, int]):
     ) -> tuple[np.ndarray, dict[str, Any]]:
         super().reset(seed=seed)
         # ALE's own generator cannot be saved. Seeding it from ours makes episodes replayable.
-        frames, _ = self.game.reset(seed=int(self.np_random.integers(2**31 - 1)))
-        self.frame = frames[0, 0]
+        frames, info = self.game.reset(seed=int(self.np_random.integers(2**31 - 1)))
+        self.frame, self._lives = frames[0, 0], info["lives"][0]
         return self.frame, {}
 
     def step(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
-        frames, rewards, terminated, truncated, _ = self.game.step(np.array([action]))
-        self.frame = frames[0, 0]
-        return self.frame, float(rewards[0]), bool(terminated[0]), bool(truncated[0]), {}
+        frames, rewards, terminated, truncated, info = self.game.step(np.array([action]))
+        news = {"life_lost": info["lives"][0] < self._lives} if self._episodic_life else {}
+        self.frame, self._lives = frames[0, 0], info["lives"][0]
+        return self.frame, float(rewards[0]), bool(terminated[0]), bool(truncated[0]), news
 
     def render(self) -> Any:
         return np.broadcast_to(np.atleast_3d(self.frame), (*self.frame.shape[:2], 3)).copy()

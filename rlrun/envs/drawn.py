@@ -9,6 +9,24 @@ if TYPE_CHECKING:
     import pygame
 
 
+def draw_disc(
+    surface: "pygame.Surface", colour: Any, centre: tuple[float, float], radius: float
+) -> None:
+    """With a smooth edge. pygame-ce has `aacircle`, and the pygame that may replace it does not."""
+    import pygame
+
+    width, height = surface.get_size()
+    xs, ys = (
+        np.arange(max(0, int(middle - radius - 1)), min(size, int(middle + radius + 2)))
+        for middle, size in zip(centre, (width, height), strict=True)
+    )
+    distances = np.hypot(xs[:, None] + 0.5 - centre[0], ys + 0.5 - centre[1])
+    disc = pygame.Surface((len(xs), len(ys)), pygame.SRCALPHA)
+    disc.fill(colour)
+    pygame.surfarray.pixels_alpha(disc)[:] = 255 * (radius + 0.5 - distances).clip(0, 1)
+    surface.blit(disc, (xs[0], ys[0]))
+
+
 class DrawnEnv(gymnasium.Env):
     """An environment that offers both render modes, given `picture_size` and `draw`."""
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from gymnasium import spaces
 
-from rlrun.envs.drawn import DrawnEnv
+from rlrun.envs.drawn import DrawnEnv, draw_disc
 
 if TYPE_CHECKING:
     import pygame
@@ -46,4 +46,4 @@ class MaxBias(DrawnEnv):
         pygame.draw.line(surface, "gray", centres[A], centres[B], 3)
         for state, centre in centres.items():
             colour = "darkorange" if state == self.state else "gray"
-            pygame.draw.aacircle(surface, colour, centre, height / 5)
+            draw_disc(surface, colour, centre, height / 5)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from gymnasium import spaces
 
-from rlrun.envs.drawn import DrawnEnv
+from rlrun.envs.drawn import DrawnEnv, draw_disc
 
 if TYPE_CHECKING:
     import pygame
@@ -16,6 +16,7 @@ DAMPING = 0.95
 THRUST = 0.002
 TOP_SPEED = 0.04  # Where damping cancels thrust.
 TARGET_LIFETIME = 100
+LOOKAHEAD = 6  # Steps.
 DIRECTIONS = ((-1, 0), (1, 0), (0, 1), (0, -1), (0, 0))  # left, right, up, down, coast
 
 
@@ -64,6 +65,12 @@ class PuckWorld(DrawnEnv):
         reward, terminated = self._judge(math.dist((self.x, self.y), self.target))
         return self._observe(), reward, terminated, False, {}
 
+    def reference_action(self) -> int:
+        """A simple controller's, which `env.solved_return=reference` measures agents against."""
+        along_x = self.target[0] - self.x - LOOKAHEAD * self.vx
+        along_y = self.target[1] - self.y - LOOKAHEAD * self.vy
+        return int(along_x > 0) if abs(along_x) > abs(along_y) else 3 - (along_y > 0)
+
     def _judge(self, distance: float) -> tuple[float, bool]:
         return -distance, False
 
@@ -72,13 +79,11 @@ class PuckWorld(DrawnEnv):
         return np.array((self.x, self.y, self.vx, self.vy, *self.target), np.float32)
 
     def draw(self, surface: "pygame.Surface") -> None:
-        import pygame
-
         width, height = surface.get_size()
         surface.fill((0, 0, 0))
         discs = ((self.target, (255, 140, 0), 0.075), ((self.x, self.y), (0, 140, 255), RADIUS))
         for (x, y), colour, radius in discs:
-            pygame.draw.aacircle(surface, colour, (x * width, (1 - y) * height), radius * width)
+            draw_disc(surface, colour, (x * width, (1 - y) * height), radius * width)
 
 
 class PuckWorldBook(PuckWorld):

@@ -1,21 +1,73 @@
-"""Greedy evaluation: the score, and predicted value beside the value that really followed."""
+"""Playing episodes for a score, with predicted value beside the value that really followed."""
 
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+import random
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
+from statistics import fmean
 from typing import Any
 
 import numpy as np
+from scipy.special import stdtrit
 
-from rlrun.adapters.adapter import EnvAdapter
-from rlrun.config import Config
-from rlrun.errors import StepError
+from rlrun.adapters.adapter import EnvAdapter, Interface
+from rlrun.adapters.making import Factory, make_gym_env
+from rlrun.agent.approximator import Actor
+from rlrun.agent.exploration import random_action
+from rlrun.config import Config, horizon
+from rlrun.errors import StepError, UserError
+from rlrun.randomness import derive_seed, globals_put_back, seed_globals
 
-QFunction = Callable[[np.ndarray], np.ndarray]
-Summary = dict[str, Any]
+# The action for its environment's present state, and the value that it predicts there, if any.
+Player = Callable[[], tuple[int, float | None]]
 
 NEGLIGIBLE = 0.01  # A cut episode's missing rewards may weigh this much in a state's value.
+REFERENCE_MARGIN = 0.05
+
+
+def open_env(
+    config: Config,
+    interface: Interface,
+    factory: Factory | None,
+    rows: tuple[np.ndarray, np.ndarray] | None = None,
+    render: bool = False,
+) -> EnvAdapter:
+    """Every copy in a run is built from the same global seed, and so is the same environment."""
+    seed_globals(derive_seed(config.seed, "globals"))
+    env = make_gym_env(config.env, factory, render or interface.encoder.rendered)
+    return EnvAdapter(env, config, interface, rows)
+
+
+@contextmanager
+def evaluation_env(
+    config: Config, interface: Interface, factory: Factory | None = None, **options: Any
+) -> Iterator[EnvAdapter]:
+    """A fresh copy, cut at the horizon, that leaves no trace on the global generators."""
+    limit = horizon(config.env.max_episode_steps, config.schedule.eval_max_steps)
+    config = replace(config, env=replace(config.env, max_episode_steps=limit))
+    with globals_put_back(), closing(open_env(config, interface, factory, **options)) as env:
+        yield env
+
+
+def greedy_player(env: EnvAdapter, actor: Actor, epsilon: float = 0.0) -> Player:
+    run, q, greedy = actor
+
+    def play() -> tuple[int, float]:
+        run()
+        action = greedy.item()
+        if epsilon and random.random() < epsilon:
+            return random_action(random, q.size, env.mask), q.item(action)
+        return action, q.item(action)
+
+    return play
+
+
+def random_player(env: EnvAdapter, actions: int) -> Player:
+    chance = random.Random(0)  # Its own, so that the environment's draws are the policy's too.
+    return lambda: (random_action(chance, actions, env.mask), None)
 
 
 @dataclass
@@ -25,73 +77,110 @@ class Episode:
     values: list[float] = field(default_factory=list)  # max Q, before each step.
     terminated: bool = False
     capped: bool = False
+    info: dict[str, float] = field(default_factory=dict)
 
     def predicted_and_realised(self, gamma: float) -> Iterator[tuple[float, float]]:
         """For each state whose discounted return is known, last state first."""
         returns = accumulate(reversed(self.rewards), lambda later, reward: reward + gamma * later)
-        for steps_left, pair in enumerate(zip(reversed(self.values), returns, strict=True), 1):
+        for steps_left, pair in enumerate(zip(reversed(self.values), returns, strict=False), 1):
             if self.terminated or gamma**steps_left < NEGLIGIBLE:
                 yield pair
 
 
-def step_cap(config: Config) -> float:
-    """Only an environment with no time limit of its own is cut short."""
-    return math.inf if config.env.max_episode_steps else config.schedule.eval_max_steps or math.inf
-
-
-def capped_note(summary: Summary, config: Config) -> str:
-    return (
-        f"{summary['capped']} of {summary['episodes']} evaluation episodes were capped at "
-        f"schedule.eval_max_steps={step_cap(config)}, as the environment has no time limit."
-    )
-
-
-def play_greedily(env: EnvAdapter, q_values: QFunction, seed: int, cap: float) -> Episode:
-    episode, inputs = Episode(), env.frames.inputs[None]
-    truncated = False
+def play_episode(env: EnvAdapter, player: Player, seed: int) -> Episode:
+    episode, over = Episode(), False
+    seed_globals(seed)
     env.reset(seed)
-    while not (episode.terminated or truncated):
-        if len(episode.rewards) >= cap:
-            episode.capped = True
-            break
-        q = q_values(inputs)
-        action = int(q.argmax())
-        episode.values.append(q.item(action))
-        reward, episode.terminated, truncated = env.step(action)
+    while not over:
+        action, value = player()
+        if value is not None:
+            episode.values.append(value)
+        reward, episode.terminated, over = env.step(action)
         episode.rewards.append(reward)
     if not all(map(math.isfinite, episode.values)):
         raise StepError("the network's Q-values are not finite. Try a lower agent.lr")
-    episode.score = env.episode_return
+    episode.score, episode.info = env.episode_return, env.logged_info()
     return episode
 
 
-class Tally:
+class Evaluation:
     """Running totals, so that a long evaluation need not keep its episodes."""
 
     def __init__(self, gamma: float) -> None:
         self._gamma = gamma
         self.scores: list[float] = []
-        self.steps = self._capped = self._counted = 0
+        self._info: dict[str, list[float]] = defaultdict(list)
+        self._steps = self._capped = self._counted = self._valued = 0
         self._every_value = self._predicted = self._realised = 0.0
 
     def add(self, episode: Episode) -> None:
         self.scores.append(episode.score)
-        self.steps += len(episode.rewards)
+        self._steps += len(episode.rewards)
         self._capped += episode.capped
         self._every_value += sum(episode.values)
+        self._valued += len(episode.values)
+        for name, value in episode.info.items():
+            self._info[name].append(value)
         for predicted, realised in episode.predicted_and_realised(self._gamma):
             self._predicted += predicted
             self._realised += realised
             self._counted += 1
 
-    def summary(self) -> Summary:
+    def summary(self) -> dict[str, Any]:
         counted = self._counted
+        everywhere = self._every_value / self._valued if self._valued else None
         return {
             "return_mean": float(np.mean(self.scores)),
             "return_std": float(np.std(self.scores)),
-            "length_mean": self.steps / len(self.scores),
-            "q_predicted": self._predicted / counted if counted else self._every_value / self.steps,
+            "length_mean": self._steps / len(self.scores),
+            "q_predicted": self._predicted / counted if counted else everywhere,
             "q_realised": self._realised / counted if counted else None,
             "episodes": len(self.scores),
             "capped": self._capped,
-        }
+        } | {name: fmean(values) for name, values in self._info.items()}
+
+
+def evaluate(env: EnvAdapter, player: Player, seeds: range, config: Config) -> Evaluation:
+    evaluation, own_limit = Evaluation(config.agent.gamma), config.env.max_episode_steps
+    limit = horizon(own_limit, config.schedule.eval_max_steps)
+    for seed in seeds:
+        episode = play_episode(env, player, seed)
+        reached = len(episode.rewards) * config.env.action_repeat >= limit
+        episode.capped = reached and limit != own_limit and not episode.terminated
+        evaluation.add(episode)
+    return evaluation
+
+
+def mean_interval(scores: Sequence[float] | np.ndarray) -> tuple[float, float] | None:
+    """Student's 95% interval, which takes two episodes."""
+    if len(scores) < 2:
+        return None
+    margin = stdtrit(len(scores) - 1, 0.975) * np.std(scores, ddof=1) / math.sqrt(len(scores))
+    return float(np.mean(scores) - margin), float(np.mean(scores) + margin)
+
+
+def threshold(config: Config, seeds: range, factory: Factory | None = None) -> float | None:
+    """What counts as solved on these episodes."""
+    if not isinstance(config.env.solved_return, str):
+        return config.env.solved_return
+    limit, total = horizon(config.env.max_episode_steps, config.schedule.eval_max_steps), 0.0
+    with make_gym_env(replace(config.env, wrappers=[], max_episode_steps=limit), factory) as env:
+        if not (rule := getattr(env.unwrapped, "reference_action", None)):
+            raise UserError(
+                f"env.solved_return=reference needs {config.env.id} to have a reference_action()."
+            )
+        for seed in seeds:
+            env.reset(seed=seed)
+            over = False
+            while not over:
+                _, reward, terminated, truncated, _ = env.step(rule())
+                total, over = total + float(reward), terminated or truncated
+    return (total - REFERENCE_MARGIN * abs(total)) / len(seeds)
+
+
+def capped_note(summary: dict[str, Any], config: Config) -> str:
+    limit = horizon(config.env.max_episode_steps, config.schedule.eval_max_steps)
+    return (
+        f"{summary['capped']} of {summary['episodes']} evaluation episodes had not ended after "
+        f"{limit:,} steps, and were capped there. schedule.eval_max_steps sets that limit."
+    )

@@ -1,79 +1,103 @@
 """A policy as an ONNX graph, its encoder included."""
 
+import json
 import logging
+import math
 import warnings
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import nn
 
-from rlrun.adapters.encoders import Encoder, ImageEncoder, VectorEncoder
+from rlrun.adapters.encoders import ImageEncoder, MixedEncoder, VectorEncoder, encoded
+from rlrun.adapters.spaces import part_name
 from rlrun.policies.policy import Policy
 from rlrun.runs.files import replacing
 
 
-class VectorFrames(nn.Module):
-    """VectorEncoder.encode, for a batch of tensors."""
+class Graph(nn.Module):
+    """Takes what `examples` gives, in order."""
 
-    def __init__(self, encoder: VectorEncoder) -> None:
+    def __init__(self, policy: Policy) -> None:
         super().__init__()
-        self.numbers = len(encoder.categories)
-        widths = [count or 1 for count in encoder.categories]
-        source = np.repeat(np.arange(self.numbers), widths)
-        category = np.concatenate([np.arange(width) for width in widths])
-        self.source = torch.tensor(source)
-        self.is_category = torch.tensor(np.array(encoder.categories)[source] > 0)
-        self.offsets = torch.tensor(np.array(encoder.offsets, float)[source] + category)
-        self.scales = torch.tensor(np.array(encoder.scales, float)[source])
+        self.network, self.encoders = policy.network, list(_encoders(policy).values())
+        self.stack = policy.interface.encoder.stack
+        self.constants = [
+            list(map(torch.tensor, e.bins if isinstance(e, ImageEncoder) else e.columns()))
+            for e in self.encoders
+        ]
 
-    def forward(self, observations: torch.Tensor) -> torch.Tensor:
-        values = observations.double().reshape(-1, self.numbers)[:, self.source] - self.offsets
-        return torch.where(
-            self.is_category, (values.abs() < 0.5).float(), (values * self.scales).float()
-        )
-
-
-class ImageFrames(nn.Module):
-    """ImageEncoder.encode, for a batch of tensors."""
-
-    def __init__(self, encoder: ImageEncoder) -> None:
-        super().__init__()
-        self.encoder = encoder
-        self.rows, self.columns, self.areas = map(torch.tensor, encoder.bins)
-
-    def forward(self, observations: torch.Tensor) -> torch.Tensor:
-        images = self.encoder.channels_first(observations.float())
-        if self.encoder.size:
-            images = self.rows @ images @ self.columns / self.areas
-            if self.encoder.frame_dtype is np.uint8:
-                images = images.round()
-        return images
+    def forward(self, *inputs: torch.Tensor) -> torch.Tensor:
+        frames = []
+        for encoder, constants, given in zip(self.encoders, self.constants, inputs, strict=False):
+            if isinstance(encoder, ImageEncoder):
+                frame = encoder.encoded(given.float(), constants, torch.Tensor.float)
+            else:
+                sources, table = constants
+                numbers = given.double().reshape(-1, len(encoder.categories))
+                frame = encoded(numbers[:, sources], *table).float()
+            frames.append(frame.reshape(-1, self.stack, encoder.frame_size))
+        q = self.network(torch.cat(frames, -1).flatten(1))
+        if len(inputs) > len(self.encoders):
+            q = q.masked_fill(~inputs[-1], -math.inf)
+        scale = self.network.value_scaling[0].item()
+        return self.network.architecture.true_values(q, q.amax(1, keepdim=True), scale)
 
 
-def input_example(encoder: Encoder) -> np.ndarray:
-    stack = [encoder.stack] if encoder.stack > 1 else []
-    return np.zeros([2, *stack, *encoder.shape], encoder.dtype)
+def _encoders(policy: Policy) -> dict[str, ImageEncoder | VectorEncoder]:
+    encoder = policy.interface.encoder
+    if not isinstance(encoder, MixedEncoder):
+        return {"observation": encoder}
+    return {"picture": encoder.image} | (
+        {"observation": encoder.rest} if encoder.rest.paths else {}
+    )
+
+
+def examples(policy: Policy) -> dict[str, np.ndarray]:
+    """A batch for each of the graph's inputs."""
+    stack = policy.interface.encoder.stack
+    arrays = {
+        name: np.zeros([2, *[stack] * (stack > 1), *encoder.shape], encoder.dtype)
+        for name, encoder in _encoders(policy).items()
+    }
+    mask = policy.interface.empty_rows(2)[1]
+    return arrays | ({"action_mask": mask} if mask.size else {})
+
+
+def layout(policy: Policy) -> dict[str, list[str]]:
+    """For each input that is made of parts of the observation, those parts in order."""
+    encoder = policy.interface.encoder
+    picture = {"picture": [part_name(encoder.path)]} if isinstance(encoder, MixedEncoder) else {}
+    rest = _encoders(policy).get("observation")
+    paths = rest.paths if isinstance(rest, VectorEncoder) else []
+    return picture | ({"observation": list(map(part_name, paths))} if paths else {})
 
 
 def export_onnx(policy: Policy, out: Path) -> None:
-    encoder = policy.encoder
-    frames = ImageFrames(encoder) if isinstance(encoder, ImageEncoder) else VectorFrames(encoder)
+    inputs = examples(policy)
     # The exporter warns of its own internals, and of packages that this graph does not use.
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
-            nn.Sequential(frames, policy.network).eval(),
-            (torch.from_numpy(input_example(encoder)),),
-            input_names=["observation"],
+            Graph(policy).eval(),
+            tuple(map(torch.from_numpy, inputs.values())),
+            input_names=list(inputs),
             output_names=["q_values"],
-            dynamic_shapes=({0: "batch"},),
+            dynamic_shapes=(tuple({0: "batch"} for _ in inputs),),
             verbose=False,
         )
     assert program is not None
-    model = program.model_proto
+    model, actions = program.model_proto, policy.interface.actions
     for node in model.graph.node:  # Stack traces, with this machine's paths in them.
         del node.metadata_props[:]
-    model.metadata_props.add(key="first_action", value=str(policy.first_action))
+    facts = {
+        "first_action": actions.starts[0],
+        "actions": asdict(actions),
+        "layout": layout(policy),
+    }
+    for key, value in facts.items():
+        model.metadata_props.add(key=key, value=json.dumps(value))
     with replacing(out) as file:
         file.write(model.SerializeToString())

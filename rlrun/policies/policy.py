@@ -1,7 +1,6 @@
 """A trained agent, apart from its training: what last.pt and best.pt hold."""
 
-from collections.abc import Iterable
-from contextlib import closing
+from collections.abc import Mapping
 from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
@@ -10,33 +9,42 @@ from typing import Any
 import numpy as np
 import torch
 
-from rlrun.adapters.adapter import EnvAdapter
-from rlrun.adapters.encoders import Encoder, FrameStack, empty_inputs, restore_encoder
+from rlrun.adapters import masks
+from rlrun.adapters.actions import Actions
+from rlrun.adapters.adapter import Interface
+from rlrun.adapters.encoders import FrameStack, restore_encoder
+from rlrun.agent.approximator import Actor
 from rlrun.agent.architecture import Architecture
-from rlrun.agent.devices import make_approximator, using_threads
-from rlrun.agent.network import QNetwork
-from rlrun.config import AgentConfig, Config, NetworkConfig
+from rlrun.agent.devices import make_actor
+from rlrun.agent.network import ModuleFactory, QNetwork
 from rlrun.errors import StepError, UserError
-from rlrun.policies.evaluation import Summary, Tally, play_greedily, step_cap
 from rlrun.runs.checkpoints import load_checkpoint, reading
 from rlrun.runs.folder import RunFolder
 
-FOR_ACTING = Config(
-    device="cpu", agent=AgentConfig(batch_size=1), network=NetworkConfig(precision="float32")
-)
 
-
-def describe_policy(network: QNetwork, encoder: Encoder, first_action: int) -> dict[str, Any]:
+def describe_policy(network: QNetwork, interface: Interface) -> dict[str, Any]:
     """A checkpoint's contents, as they are now."""
     weights = {name: tensor.cpu().numpy().copy() for name, tensor in network.state_dict().items()}
-    if not all(np.isfinite(array).all() for array in weights.values()):
+    if not all(weights.isfinite().all() for weights in network.parameters()):
         raise StepError("the network's weights are not finite. Try a lower agent.lr")
     return {
         "weights": weights,
         "architecture": asdict(network.architecture),
-        "encoder": asdict(encoder),
-        "first_action": first_action,
+        "first_action": interface.actions.starts[0],
+        **asdict(interface),
     }
+
+
+def restore_interface(fields: dict[str, Any]) -> Interface:
+    encoder = restore_encoder(fields["encoder"])
+    return Interface(encoder, Actions(**fields["actions"]), fields["mask_source"])
+
+
+def checkpoint_file(path: str | PathLike[str], checkpoint: str = "last") -> Path:
+    file = RunFolder(Path(path)).checkpoint(checkpoint) if Path(path).is_dir() else Path(path)
+    if not file.exists():
+        raise UserError(f"{file} does not exist. Name the folder of a run that has started.")
+    return file
 
 
 class Policy:
@@ -45,55 +53,87 @@ class Policy:
     A policy trained on rendered frames takes `env.render()` as the observation.
     """
 
-    def __init__(self, checkpoint: dict[str, Any]) -> None:
-        self.encoder = restore_encoder(checkpoint["encoder"])
-        self.first_action = int(checkpoint["first_action"])
-        self.network = QNetwork(Architecture.restore(checkpoint["architecture"]))
+    def __init__(self, checkpoint: dict[str, Any], module: ModuleFactory | None = None) -> None:
+        self._recipe = checkpoint, module
+        self.interface = restore_interface(checkpoint)
+        architecture = Architecture.restore(checkpoint["architecture"])
+        if architecture.module and not module:
+            raise UserError(
+                f"This policy was trained with network.module={architecture.module}. Import that "
+                "class, and pass it as load_policy(path, network=Class)."
+            )
+        self.network = QNetwork(architecture, module=module).eval()
         weights = {name: torch.from_numpy(array) for name, array in checkpoint["weights"].items()}
-        self.network.load_state_dict(weights)
-        self.approximator = make_approximator(self.network, FOR_ACTING)
-        self._inputs = empty_inputs(self.encoder, 1)
-        self._frames = FrameStack(self.encoder, self._inputs[0])
-        if self._inputs.size != np.prod(self.network.architecture.input_shape):
-            raise ValueError("The encoder does not fit the network.")
+        try:
+            self.network.load_state_dict(weights)
+        except RuntimeError as error:
+            if not architecture.module:
+                raise
+            raise UserError(f"The saved weights do not fit this network. {error}") from None
+        self._inputs, self._masks = self.interface.empty_rows(1)
+        # The kernels trust these sizes, which come from a file.
+        sizes = self._inputs.size, self.interface.actions.count
+        if sizes != (architecture.input_size(self._inputs.itemsize), architecture.actions):
+            raise ValueError("The interface does not fit the network.")
+        self._frames = FrameStack(self.interface.encoder, self._inputs[0])
+        self._actor = self.actor(self._inputs, self._masks)
         self.reset()
 
     @classmethod
-    def load(cls, path: str | PathLike[str], checkpoint: str = "last") -> "Policy":
-        file = Path(path)
-        if file.is_dir():
-            file = RunFolder(file).checkpoint(checkpoint)
-            if not file.exists():
-                raise UserError(
-                    f"{file} does not exist. Name the folder of a run that has been evaluated or "
-                    "saved at least once."
-                )
+    def load(cls, file: Path, module: ModuleFactory | None = None) -> "Policy":
         contents = load_checkpoint(file)
         with reading(file):
-            return cls(contents)
+            return cls(contents, module)
 
-    def evaluate(self, config: Config, seeds: Iterable[int]) -> Summary:
-        tally = Tally(config.agent.gamma)
-        with closing(EnvAdapter(config.env, self.encoder)) as env, using_threads(config.threads):
-            for seed in seeds:
-                tally.add(play_greedily(env, self.approximator.q_values, seed, step_cap(config)))
-        return tally.summary()
+    def __reduce__(self) -> tuple:
+        """The kernels are tied to arrays that a copy would not share, so a copy is built anew."""
+        return Policy, self._recipe, {"_history": self._history}
+
+    def actor(self, inputs: np.ndarray, masks: np.ndarray) -> Actor:
+        return make_actor(self.network, inputs, masks)
+
+    def values(self, actor: Actor) -> np.ndarray:
+        """The Q-values of an actor's first row, as users see them."""
+        q, scale = actor.q[0], self.network.value_scaling[0].item()
+        return self.network.architecture.true_values(q, q.max(), scale)
 
     def reset(self) -> None:
         """Forget earlier frames. Call this as each episode starts."""
         self._history: np.ndarray | None = None
 
-    def q_values(self, observation: Any) -> np.ndarray:
+    def q_values(self, observation: Any, mask: Any = None) -> np.ndarray:
         """The values that `act` would choose from. Unlike `act`, this remembers nothing."""
+        self._look(observation, mask)
+        return self.values(self._actor)
+
+    def act(self, observation: Any, mask: Any = None) -> Any:
+        """The greedy action. Call it once a step: the observation joins the stack of frames."""
+        self._look(observation, mask)
+        if self.interface.encoder.stack > 1:
+            self._history = self._inputs.copy()
+        return self.interface.actions.decode(self._actor.greedy.item())
+
+    def _look(self, observation: Any, mask: Any) -> None:
+        source, actions = self.interface.mask_source, self.interface.actions
+        if mask is None and source == "observation" and isinstance(observation, Mapping):
+            mask = observation[masks.KEY]
+        if mask is None and source:
+            raise UserError(
+                "This policy was trained with action masks. Call act(observation, mask)"
+            )
         if self._history is None:
             self._frames.begin(observation)
         else:
             self._inputs[:] = self._history
             self._frames.push(observation)
-        return self.approximator.q_values(self._inputs)[0]
-
-    def act(self, observation: Any) -> int:
-        """The greedy action. Call it once a step: the observation joins the stack of frames."""
-        action = int(self.q_values(observation).argmax())
-        self._history = self._inputs.copy()
-        return self.first_action + action
+        if mask is None:
+            self._actor.run()
+            return
+        legal = self._masks[0] if source else np.ones(actions.count, bool)
+        actions.write_mask(mask, legal)
+        if not legal.any():
+            raise UserError("The action mask allows no action.")
+        self._actor.run()
+        if not source:  # It was trained without masks, and this one holds all the same.
+            self._actor.q[0, ~legal] = -np.inf
+            self._actor.greedy[0] = self._actor.q.argmax()

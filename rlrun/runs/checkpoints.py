@@ -14,6 +14,7 @@ import torch
 from rlrun.errors import UserError
 from rlrun.runs.files import replacing
 from rlrun.runs.folder import FORMAT_VERSION, check_format
+from rlrun.runs.migrations import upgrade_checkpoint
 
 # What a file with the wrong bytes in it, or the wrong contents, can cause.
 SYMPTOMS = (
@@ -39,7 +40,7 @@ def load_checkpoint(path: Path) -> dict[str, Any]:
                 raise ValueError
         contents = torch.load(path, map_location="cpu", weights_only=True)
         check_format(path, contents)
-        return _convert(contents, torch.Tensor, torch.Tensor.numpy)
+        return upgrade_checkpoint(_convert(contents, torch.Tensor, torch.Tensor.numpy))
 
 
 @contextmanager

@@ -1,14 +1,28 @@
 """Writing files so that a crash or a full disk leaves the previous version whole."""
 
 import os
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 from rlrun.errors import UserError
 
 PARTIAL_SUFFIX = ".partial"
+WAITS = (0.01, 0.03, 0.1, 0.3, 1, 3)  # Seconds.
+
+T = TypeVar("T")
+
+
+def patiently(action: Callable[[], T]) -> T:
+    """Windows refuses a file for as long as another program has it open, as a reader may."""
+    for wait in WAITS:
+        try:
+            return action()
+        except PermissionError:
+            time.sleep(wait)
+    return action()
 
 
 @contextmanager
@@ -31,7 +45,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            partial.replace(path)
+            patiently(lambda: partial.replace(path))
         finally:
             partial.unlink(missing_ok=True)
         _sync_folder(path.parent)

@@ -1,21 +1,28 @@
 """Where a run's files are, and the record of it in run.json."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Literal, get_args
 
 from rlrun.errors import UserError
-from rlrun.runs.files import replacing, writing
+from rlrun.runs.files import patiently, replacing, writing
+from rlrun.runs.migrations import upgrade_record
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 RECORD_NAME = "run.json"
 FIGURE_NAME = "rewards.png"
+REPLAY_PIECE = re.compile(r"(frames|masks|steps|transitions)-\d+-\d+\.npz(\.partial)?")
 
 Status = Literal["running", "finished", "interrupted", "failed"]
 Table = Literal["episodes", "train", "eval"]
+
+
+class FolderBusy(UserError):
+    """Another process is training there."""
 
 
 @dataclass
@@ -27,8 +34,16 @@ class Record:
     step: int = 0
     train_seconds: float = 0.0
     final_return: float | None = None
+    final_interval: tuple[float, float] | None = None
+    final_episodes: int | None = None
+    threshold: float | None = None
+    notes: list[str] = field(default_factory=list)  # What is known of a run that did not learn.
     error: str | None = None
     device: str | None = None
+    precision: str | None = None
+    chosen: dict[str, str] | None = None  # The groups and settings that the user gave.
+    saved: bool = False  # Whether there has ever been a state to resume from.
+    code_changes: list[dict[str, Any]] = field(default_factory=list)
     versions: dict[str, str] = field(default_factory=dict)
     format_version: int = FORMAT_VERSION
 
@@ -50,29 +65,35 @@ class RunFolder:
     def holds_run(self) -> bool:
         return (self.path / RECORD_NAME).is_file()
 
+    def replay_pieces(self) -> list[Path]:
+        files = self.replay.iterdir() if self.replay.is_dir() else ()
+        return [file for file in files if REPLAY_PIECE.fullmatch(file.name)]
+
     def files_in_the_way(self) -> list[Path]:
         ours = [
             *map(self.table, get_args(Table)),
             *map(self.checkpoint, ("last", "best", "resume")),
         ]
-        return [path for path in (*ours, self.path / FIGURE_NAME) if path.exists()]
+        ours += [self.path / FIGURE_NAME, *self.replay_pieces()]
+        return [path for path in ours if path.exists()]
 
     def read_record(self) -> Record:
         path = self.path / RECORD_NAME
         values = read_json(path)
         if not isinstance(values.get("config"), dict):
             raise UserError(f"{path} is damaged: it holds no config.")
+        values = upgrade_record(values, has_replay=self.replay.is_dir())
         return Record(**{f.name: values[f.name] for f in fields(Record) if f.name in values})
 
     def write_record(self, record: Record) -> None:
-        write_json(self.path / RECORD_NAME, asdict(record))
+        write_json(self.path / RECORD_NAME, vars(record))
 
     def is_live(self) -> bool:
         """Whether a process is training here now."""
         try:
             with self.locked():
                 return False
-        except UserError:
+        except FolderBusy:
             return True
 
     @contextmanager
@@ -85,7 +106,7 @@ class RunFolder:
             try:
                 lock.acquire()
             except Timeout:
-                raise UserError(
+                raise FolderBusy(
                     f"Another process is training in {self.path}. Wait for it, or stop it first."
                 ) from None
         try:
@@ -107,15 +128,15 @@ def check_format(path: Path, contents: object) -> None:
 
 def read_json(path: Path) -> dict[str, Any]:
     try:
-        contents = json.loads(path.read_bytes())
+        contents = json.loads(patiently(path.read_bytes))
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from error
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise UserError(f"{path} is damaged: {error}.") from error
     check_format(path, contents)
     return contents
 
 
-def write_json(path: Path, contents: dict[str, Any]) -> None:
+def write_json(path: Path, contents: dict[str, Any], indent: int | None = 2) -> None:
     with replacing(path) as file:
-        file.write(json.dumps(contents, indent=2).encode() + b"\n")
+        file.write(json.dumps(contents, indent=indent).encode() + b"\n")

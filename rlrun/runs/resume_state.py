@@ -17,14 +17,12 @@ from rlrun.runs.folder import RunFolder
 PIECE_BYTES = 32_000_000  # The most that a save or a load holds in memory twice.
 
 Rings = Mapping[str, tuple[np.ndarray, int]]  # Each array, and how many items it has had in all.
-Pieces = dict[
-    str, list[tuple[int, int]]
-]  # The first item of each piece, and the one after its last.
+Pieces = dict[str, list[tuple[int, int]]]  # Each one's first item, and the one after its last.
 
 
 class ResumeState:
     def __init__(self, folder: RunFolder) -> None:
-        self.path, self._replay = folder.checkpoint("resume"), folder.replay
+        self.path, self._folder = folder.checkpoint("resume"), folder
         self._pieces: Pieces = {}
 
     def load(self) -> dict[str, Any] | None:
@@ -65,11 +63,11 @@ class ResumeState:
         listed = {
             self._piece(name, *span) for name, spans in self._pieces.items() for span in spans
         }
-        for path in set(self._replay.glob("*-*-*.npz*")) - listed:
+        for path in set(self._folder.replay_pieces()) - listed:
             path.unlink()
 
     def _piece(self, name: str, start: int, stop: int) -> Path:
-        return self._replay / f"{name}-{start:d}-{stop:d}.npz"
+        return self._folder.replay / f"{name}-{start:d}-{stop:d}.npz"
 
 
 def _slice(array: np.ndarray, start: int, stop: int) -> np.ndarray:

@@ -68,7 +68,8 @@ def _find_header(path: Path, data: bytes) -> _Header:
         )
     text = found[0].decode("utf-8-sig", errors="replace")
     separator = max(",;\t|", key=text.count)
-    names = ["_".join(cell.replace('"', "").lower().split()) for cell in text.split(separator)]
+    names = ["_".join(cell.replace('"', "").split()) for cell in text.split(separator)]
+    names = [name if name.startswith("info_") else name.lower() for name in names]
     for name in names:
         if name and names.count(name) > 1:
             raise UserError(f"{path} has two columns named {name}. Remove one.")

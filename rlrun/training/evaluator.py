@@ -1,58 +1,124 @@
-"""When a run evaluates, and for how long. Budgets are in steps, so no clock touches a result."""
+"""A run's evaluations. Their steps and their episodes follow from its config alone."""
 
 import math
+from collections.abc import Callable
+from statistics import fmean
 from typing import Any
 
-from rlrun.adapters.adapter import EnvAdapter
-from rlrun.adapters.encoders import Encoder
-from rlrun.config import Config
-from rlrun.policies.evaluation import QFunction, Summary, Tally, play_greedily, step_cap
-from rlrun.training.seeds import derive_seed
+import numpy as np
 
-EVALUATIONS = 20  # The most in a run, when schedule.eval_every is left open.
-MOST_EPISODES = 100  # In an evaluation, when schedule.eval_episodes is left open.
+from rlrun.adapters.adapter import EnvAdapter
+from rlrun.agent.approximator import Actor, Approximator
+from rlrun.config import horizon
+from rlrun.errors import UserError
+from rlrun.policies import evaluation
+from rlrun.policies.evaluation import Evaluation, Player
+from rlrun.policies.policy import Policy
+from rlrun.randomness import Use, derive_seed
+from rlrun.training.spec import RunSpec
+
+EVALUATIONS = 10
+EPISODES, FINAL_EPISODES = (5, 100), (30, 1000)  # The fewest and the most, unless they are given.
+FEWEST_IN_A_CONTEST = 10
+MOST_FOR_RANDOM_PLAY = 30
 
 
 class Evaluator:
-    def __init__(self, config: Config, encoder: Encoder) -> None:
-        self._config, self._schedule = config, config.schedule
-        self.env = EnvAdapter(config.env, encoder)
-        total, every = self._schedule.total_steps, self._schedule.eval_every
+    def __init__(self, spec: RunSpec, approximator: Approximator) -> None:
+        self._spec, self._config = spec, spec.config
+        schedule, env = spec.config.schedule, spec.config.env
+        total, every = schedule.total_steps, schedule.eval_every
         self._every = math.ceil(total / EVALUATIONS) if every is None else every or total
-        self._steps_used = self._latest_step = 0
-        self.score = math.nan
+        longest = horizon(env.max_episode_steps, schedule.eval_max_steps) / env.action_repeat
+
+        def affordable(steps: int, fewest: int, most: int) -> int:
+            return min(max(int(schedule.eval_share * steps / longest), fewest), most)
+
+        self._episodes = schedule.eval_episodes or affordable(self._every, *EPISODES)
+        self._final_episodes = (
+            schedule.final_eval_episodes
+            or schedule.eval_episodes
+            or max(self._episodes, affordable(total, *FINAL_EPISODES))
+        )
+        self._rows = spec.interface.empty_rows(1)
+        self._actor = approximator.actor(approximator.policy, *self._rows)
+        self._thresholds: dict[range, float | None] = {}
+        self.check_for_stop: Callable[[], None] = lambda: None
+        self.latest_step = 0
+        self.history: list[float] = []  # Each evaluation's score on the episodes that all share.
 
     def next_step(self, step: int) -> int:
-        """The next step at which an evaluation may be due."""
-        return min(step - step % self._every + self._every, self._schedule.total_steps)
+        return min(step - step % self._every + self._every, self._config.schedule.total_steps)
 
-    def is_due(self, step: int, training_episodes: int, final: bool) -> bool:
-        if step == self._latest_step or not (final or step % self._every == 0):
-            return False
-        if final or self._schedule.eval_every is not None:
-            return True
-        longest = self._config.env.max_episode_steps or step_cap(self._config)
-        one_episode = min(longest, step / max(training_episodes, 1))
-        return self._steps_used + one_episode <= self._schedule.eval_share * step
+    def is_due(self, step: int) -> bool:
+        return step != self.latest_step and step % self._every == 0
 
-    def evaluate(self, q_values: QFunction, step: int, final: bool) -> Summary:
-        """Every evaluation in a run starts from the same seeds, so that they compare better."""
-        episodes = self._schedule.eval_episodes
-        budget = self._schedule.eval_share * (step if final else self._every) / 2
-        first_seed = derive_seed(self._config.seed, "evaluation")
-        tally = Tally(self._config.agent.gamma)
-        for index in range(episodes or MOST_EPISODES):
-            tally.add(play_greedily(self.env, q_values, first_seed + index, step_cap(self._config)))
-            if episodes is None and tally.steps >= budget:
-                break
-        summary = tally.summary()
-        self._steps_used += tally.steps
-        self._latest_step, self.score = step, summary["return_mean"]
-        return summary
+    def check_for_room(self) -> None:
+        """Find out now, not a tenth of the way in, whether a second environment can open."""
+        if self._every >= self._config.schedule.total_steps:
+            return
+        try:
+            with evaluation.evaluation_env(
+                self._config, self._spec.interface, self._spec.factories.env
+            ):
+                pass
+        except Exception as error:
+            raise UserError(
+                f"A second copy of {self._config.env.id}, for evaluation, did not open: {error!r}. "
+                "With schedule.eval_every=0, only one is ever open."
+            ) from error
+
+    def evaluate(self, final: bool) -> tuple[Evaluation, float | None]:
+        """And the threshold. Every evaluation starts from the same seeds, to compare better."""
+        seeds = self._seeds("evaluation", self._final_episodes if final else self._episodes)
+        played = self._play(self._greedy(self._actor), seeds)
+        if seeds not in self._thresholds:
+            factory = self._spec.factories.env
+            self._thresholds[seeds] = evaluation.threshold(self._config, seeds, factory)
+        return played, self._thresholds[seeds]
+
+    def note(self, step: int, played: Evaluation) -> float:
+        self.latest_step = step
+        self.history.append(fmean(played.scores[: self._episodes]))
+        return self.history[-1]
+
+    def contest(self, earlier: Policy) -> float | None:
+        """An earlier policy's score, if it clearly beats the present one on fresh episodes."""
+        seeds = self._seeds("contest", max(self._final_episodes, FEWEST_IN_A_CONTEST))
+        theirs, ours = (
+            self._play(self._greedy(actor), seeds).scores
+            for actor in (earlier.actor(*self._rows), self._actor)
+        )
+        lead = evaluation.mean_interval(np.subtract(theirs, ours))
+        return fmean(theirs) if lead and lead[0] > 0 else None
+
+    def random_play(self) -> Evaluation:
+        seeds = self._seeds("evaluation", min(self._final_episodes, MOST_FOR_RANDOM_PLAY))
+        actions = self._spec.interface.actions.count
+        return self._play(lambda env: evaluation.random_player(env, actions), seeds)
+
+    def _seeds(self, use: Use, count: int) -> range:
+        first = derive_seed(self._config.seed, use)
+        return range(first, first + count)
+
+    def _greedy(self, actor: Actor) -> Callable[[EnvAdapter], Player]:
+        return lambda env: evaluation.greedy_player(env, actor, self._config.schedule.eval_epsilon)
+
+    def _play(self, make_player: Callable[[EnvAdapter], Player], seeds: range) -> Evaluation:
+        config, spec, check = self._config, self._spec, self.check_for_stop
+        with evaluation.evaluation_env(
+            config, spec.interface, spec.factories.env, rows=self._rows
+        ) as env:
+            player = make_player(env)
+
+            def play() -> tuple[int, float | None]:
+                check()
+                return player()
+
+            return evaluation.evaluate(env, play, seeds, config)
 
     def state(self) -> dict[str, Any]:
-        return {"steps_used": self._steps_used, "step": self._latest_step, "score": self.score}
+        return {"step": self.latest_step, "history": self.history}
 
     def restore(self, state: dict[str, Any]) -> None:
-        self._steps_used, self._latest_step = state["steps_used"], state["step"]
-        self.score = state["score"]
+        self.latest_step, self.history = state["step"], state["history"]

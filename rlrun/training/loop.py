@@ -1,36 +1,46 @@
 """The training loop."""
 
+from array import array
+from functools import partial
 from time import monotonic
 from typing import Any
 
+import numpy as np
+
 from rlrun.adapters.adapter import EnvAdapter
-from rlrun.adapters.encoders import empty_inputs
 from rlrun.agent.agent import Agent
 from rlrun.agent.devices import make_approximator
 from rlrun.agent.network import QNetwork
 from rlrun.agent.replay import Replay
 from rlrun.agent.schedules import Schedules
+from rlrun.policies.evaluation import open_env
+from rlrun.randomness import derive_seed, seed_globals
 from rlrun.training.metrics import Metrics
-from rlrun.training.seeds import derive_seed
 from rlrun.training.spec import RunSpec
 
 
 class TrainingLoop:
-    def __init__(self, spec: RunSpec) -> None:
-        config, encoder = spec.config, spec.encoder
-        self.config, self.schedules = config, Schedules(config)
-        self.inputs = empty_inputs(encoder, config.env.num_envs)
-        self.envs = [EnvAdapter(config.env, encoder, row) for row in self.inputs]
-        network = QNetwork(spec.architecture, derive_seed(config.seed, "network"))
-        frame = self.envs[0].frames.newest
-        replay = Replay(
-            config.agent, frame.size, encoder.frame_dtype, encoder.stack, len(self.envs)
+    def __init__(self, spec: RunSpec, network: QNetwork) -> None:
+        config, interface = spec.config, spec.interface
+        self.spec, self.config, self.schedules = spec, config, Schedules(config)
+        rows = interface.empty_rows(config.env.num_envs)
+        self.agent = Agent(
+            config.agent,
+            interface.actions.count,
+            partial(make_approximator, network, config),
+            Replay(config.agent, *rows, interface.encoder.stack),
+            derive_seed(config.seed, "agent"),
         )
-        approximator = make_approximator(network, config)
-        self.agent = Agent(config.agent, approximator, replay, derive_seed(config.seed, "agent"))
+        self.agent.pretrained = config.init_from is not None
+        self.envs: list[EnvAdapter] = []
+        # Simulators cannot be saved, so resuming plays their actions again. For each environment:
+        # every action so far, and the seed or generator's state that its episode began from.
+        self.histories = [array("i") for _ in range(config.env.num_envs)]
+        self.origins: list[Any] = [None] * config.env.num_envs
         self.metrics = Metrics()
         self.step = 0
         self.actions: list[int] = []
+        self.greedy: list[int] = []
 
     @property
     def finished(self) -> bool:
@@ -41,29 +51,30 @@ class TrainingLoop:
 
     def train(self, until_step: int, until_time: float) -> None:
         """Environments take turns, one step each, so every schedule fires on its exact step."""
-        agent, replay, metrics = self.agent, self.agent.replay, self.metrics
+        agent, metrics = self.agent, self.metrics
         schedule, schedules = self.config.schedule, self.schedules
-        warmup_steps = schedule.warmup_steps or 0
+        warmup_steps, sync_every = schedule.warmup_steps or 0, schedule.target_sync_every
 
         while self.step < until_step and monotonic() < until_time:
             turn = self.step % len(self.envs)
             if turn == 0:
-                self.actions = agent.act(self.inputs, schedules.epsilon(self.step))
+                self.actions, self.greedy = agent.act(schedules.epsilon(self.step), self.step)
             self.step = step = self.step + 1
             env, action = self.envs[turn], self.actions[turn]
-            reward, terminated, truncated = env.step(action)
-            replay.add(turn, action, reward, env.frames.newest, terminated, truncated)
+            reward, terminated, over = env.step(action)
+            self.histories[turn].append(action)
+            agent.observe(turn, action, reward, terminated, over, action != self.greedy[turn])
 
-            if terminated or truncated:
+            if over:
                 metrics.episode(step, env)
                 self.begin_episode(turn)
                 if metrics.episodes == schedule.max_episodes:
                     until_step = step
-            if step % schedule.train_every == 0 and step >= warmup_steps and len(replay):
+            if step % schedule.train_every == 0 and step >= warmup_steps and agent.can_learn:
                 progress = schedules.progress(step)
                 for _ in range(schedule.gradient_steps):
                     metrics.update(*agent.learn(schedules.lr(progress), progress))
-            if step % schedule.target_sync_every == 0:
+            if sync_every and step % sync_every == 0:
                 agent.approximator.sync_target()
             if step % schedule.log_every == 0 or (step == until_step and self.finished):
                 metrics.interval(
@@ -71,32 +82,47 @@ class TrainingLoop:
                 )
 
     def begin_episode(self, turn: int, seed: int | None = None) -> None:
-        self.envs[turn].reset(seed)
-        self.agent.replay.begin(turn, self.envs[turn].frames.newest)
+        env = self.envs[turn]
+        generator = env.gym.np_random if seed is None else None
+        is_modern = isinstance(generator, np.random.Generator)
+        self.origins[turn] = generator.bit_generator.state if is_modern else seed  # type: ignore[union-attr]
+        env.reset(seed)
+        self.agent.begin(turn)
+
+    def redraw_actions(self) -> None:
+        """For when the states that they were chosen in are gone."""
+        self.actions, self.greedy = self.agent.act(self.schedules.epsilon(self.step), self.step)
+
+    def open_envs(self) -> list[int]:
+        """Fresh ones, in place of any that are open. Gives each one's first seed."""
+        self.close_envs()
+        spec, replay = self.spec, self.agent.replay
+        for turn in range(self.config.env.num_envs):
+            rows = replay.inputs[turn : turn + 1], replay.masks[turn : turn + 1]
+            self.envs.append(open_env(self.config, spec.interface, spec.factories.env, rows))
+        seed_globals(derive_seed(self.config.seed, "globals", 1))
+        return [derive_seed(self.config.seed, "training", turn) for turn in range(len(self.envs))]
+
+    def close_envs(self) -> None:
+        while self.envs:
+            self.envs.pop().close()
 
     def start(self) -> None:
-        for turn in range(len(self.envs)):
-            self.begin_episode(turn, derive_seed(self.config.seed, "training", turn))
+        for turn, seed in enumerate(self.open_envs()):
+            self.begin_episode(turn, seed)
         self.metrics = Metrics()  # The clock starts now that everything is loaded.
 
     def state(self) -> dict[str, Any]:
         return {
             "step": self.step,
             "actions": self.actions,
+            "greedy": self.greedy,
             "agent": self.agent.state(),
-            "envs": [env.state() for env in self.envs],
             "metrics": self.metrics.state(),
         }
 
     def restore(self, state: dict[str, Any]) -> None:
-        self.step = state["step"]
+        self.step, self.greedy = state["step"], state["greedy"]
         self.actions = [self.agent.checked(action) for action in state["actions"]]
         self.agent.restore(state["agent"])
         self.metrics.restore(state["metrics"])
-
-    def restore_episodes(self, state: dict[str, Any]) -> bool:
-        """Says whether every episode in progress came back. One that did not is begun anew."""
-        lost = [turn for turn, env in enumerate(self.envs) if not env.restore(state["envs"][turn])]
-        for turn in lost:
-            self.begin_episode(turn, derive_seed(self.config.seed, "training", self.step + turn))
-        return not lost

@@ -1,29 +1,34 @@
 """The rows of a run's three tables, gathered until they are written."""
 
+import math
 from time import monotonic
 from typing import Any
 
 from rlrun.adapters.adapter import EnvAdapter
+from rlrun.config import Config
 from rlrun.runs.folder import Table
 
-Row = dict[str, float | None]
+Row = dict[str, Any]
 
 
-def columns(shaped: bool) -> dict[Table, list[str]]:
-    episodes = "step episode episode_return episode_length seconds" + " shaped_return" * shaped
+def columns(config: Config) -> dict[Table, list[str]]:
+    env = config.env
+    logged = [f"info_{key}" for key in env.log_info]
+    shaped = ["shaped_return"] if env.shaping != "none" or env.wrappers else []
+    threshold = ["threshold"] if env.solved_return == "reference" else []
+    episode = ["step", "episode", "episode_return", "episode_length", "seconds"]
+    evaluation = ["step", "return_mean", "return_std", "length_mean", "q_predicted", "q_realised"]
     return {
-        "episodes": episodes.split(),
-        "train": "step epsilon lr loss q_mean steps_per_second seconds".split(),  # noqa: SIM905
-        "eval": [
-            *("step", "return_mean", "return_std", "length_mean", "q_predicted", "q_realised"),
-            *("episodes", "capped", "episode", "seconds"),
-        ],
+        "episodes": [*episode, *shaped, *logged],
+        "train": ["step", "epsilon", "lr", "loss", "q_mean", "steps_per_second", "seconds"],
+        "eval": [*evaluation, "episodes", "capped", "episode", "seconds", *threshold, *logged],
     }
 
 
 class Metrics:
     def __init__(self) -> None:
         self.episodes = 0
+        self.returns: tuple[float, float] | None = (math.inf, -math.inf)  # The lowest and highest.
         self._rows: dict[Table, list[Row]] = {"episodes": [], "train": [], "eval": []}
         self._started = monotonic()
         self._loss = self._q = self._logged_seconds = 0.0
@@ -35,14 +40,18 @@ class Metrics:
 
     def episode(self, step: int, env: EnvAdapter) -> None:
         self.episodes += 1
+        if self.returns:
+            score, (lowest, highest) = env.episode_return, self.returns
+            self.returns = min(lowest, score), max(highest, score)
         self._rows["episodes"].append(
             {
                 "step": step,
                 "episode": self.episodes,
                 "episode_return": env.episode_return,
-                "episode_length": len(env.actions),
+                "episode_length": env.length,
                 "seconds": self.seconds,
                 "shaped_return": env.shaped_return,
+                **env.logged_info(),
             }
         )
 
@@ -68,9 +77,12 @@ class Metrics:
         self._loss, self._q, self._updates = 0.0, 0.0, 0
         self._logged_step, self._logged_seconds = step, seconds
 
-    def evaluation(self, step: int, summary: Row) -> None:
-        when: Row = {"step": step, "episode": self.episodes, "seconds": self.seconds}
-        self._rows["eval"].append(summary | when)
+    def evaluation_row(self, step: int, summary: Row, threshold: float | None) -> Row:
+        when = {"step": step, "episode": self.episodes, "seconds": self.seconds}
+        return summary | when | {"threshold": threshold}
+
+    def add_evaluation(self, row: Row) -> None:
+        self._rows["eval"].append(row)
 
     def take_rows(self) -> dict[Table, list[Row]]:
         rows, self._rows = self._rows, {table: [] for table in self._rows}
@@ -78,10 +90,14 @@ class Metrics:
 
     def state(self) -> dict[str, Any]:
         interval = (self._loss, self._q, self._updates, self._logged_step, self._logged_seconds)
-        return {"episodes": self.episodes, "seconds": self.seconds, "interval": interval}
+        return {
+            "episodes": self.episodes,
+            "returns": self.returns,
+            "seconds": self.seconds,
+            "interval": interval,
+        }
 
     def restore(self, state: dict[str, Any]) -> None:
         self.episodes, self._started = state["episodes"], monotonic() - state["seconds"]
-        self._loss, self._q, self._updates, self._logged_step, self._logged_seconds = state[
-            "interval"
-        ]
+        self.returns, interval = state["returns"], state["interval"]
+        self._loss, self._q, self._updates, self._logged_step, self._logged_seconds = interval

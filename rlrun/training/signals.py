@@ -1,6 +1,7 @@
 """Holding back Ctrl-C and its kin until the run is at a point where it can be saved."""
 
 import signal
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from time import monotonic
@@ -8,10 +9,11 @@ from typing import Any
 
 # Slurm, through submitit, announces a time limit or a pre-emption with SIGUSR2.
 STOP_SIGNALS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGUSR2")]
+REQUEUE = getattr(signal, "SIGUSR2", None)
 
 
-class Stopped(SystemExit):
-    """A signal ended the work. The exit status is 128 plus its number, as shells have it."""
+class Stopped(KeyboardInterrupt):
+    """A signal ended the work. Its argument is the signal's number."""
 
 
 class StopRequest:
@@ -20,7 +22,7 @@ class StopRequest:
 
     def check(self) -> None:
         if self.number is not None:
-            raise Stopped(128 + self.number)
+            raise Stopped(self.number)
 
 
 @contextmanager
@@ -30,7 +32,8 @@ def handling_stops(handler: Any) -> Iterator[None]:
     numbers = [
         s for s in STOP_SIGNALS if s == signal.SIGINT or signal.getsignal(s) != signal.SIG_IGN
     ]
-    previous = {number: signal.signal(number, handler) for number in numbers}
+    in_main = threading.current_thread() is threading.main_thread()  # No other gets signals.
+    previous = {number: signal.signal(number, handler) for number in numbers if in_main}
     try:
         yield
     finally:
@@ -46,9 +49,9 @@ def deferring_stops() -> Iterator[StopRequest]:
     def note(number: int, frame: object) -> None:
         if request.number is None:
             request.number, request.time = number, monotonic()
-        # Ctrl-C again gets out of an environment that hangs. Wrappers such as `timeout` deliver
-        # one press twice in an instant, which does not count.
-        elif number == signal.SIGINT and monotonic() > request.time + 1:
+        # A second one gets out of an environment that hangs. Wrappers such as `timeout` deliver
+        # one twice in an instant, and a cluster follows its own with SIGTERM. Those do not count.
+        elif request.number != REQUEUE and monotonic() > request.time + 1:
             raise KeyboardInterrupt
 
     try:

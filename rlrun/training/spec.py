@@ -1,20 +1,29 @@
-"""Checking a config against its environment and this machine, before anything is written."""
+"""A config checked against its environment, before anything is written."""
 
+from collections.abc import Callable
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
-from rlrun.adapters.encoders import Encoder, ImageEncoder
-from rlrun.adapters.making import make_gym_env
-from rlrun.adapters.spaces import choose_encoder
+from rlrun.adapters.adapter import Interface
+from rlrun.adapters.encoders import MixedEncoder, VectorEncoder
+from rlrun.adapters.fingerprints import code_fingerprint
+from rlrun.adapters.importing import check_arguments, load_named
+from rlrun.adapters.making import Factory
+from rlrun.adapters.probing import Findings, look_at
 from rlrun.agent.architecture import Architecture
-from rlrun.agent.replay import replay_bytes
-from rlrun.config import Config, ScheduleConfig
-from rlrun.errors import UserError
-from rlrun.training.memory import memory_limit
+from rlrun.agent.rules import LOSSES, TARGET_RULES
+from rlrun.config import SHARES, Config
+from rlrun.errors import UserError, exits_as_errors, suggest
 
-LIBRARY_BYTES = 500_000_000  # Python, torch and Numba.
-BYTES_A_PARAMETER = 4 * 12  # Weights, target, gradient and moments, and their copies in a save.
-BYTES_A_UNIT = 4 * 3  # For each sample in a batch.
+TARGET_TAU, TARGET_SYNC_EVERY = 0.01, 250
+
+
+class Factories(NamedTuple):
+    """Given from Python, in place of `env.id` and `network.module`."""
+
+    env: Factory | None = None
+    network: Callable[..., Any] | None = None
 
 
 @dataclass
@@ -22,77 +31,103 @@ class RunSpec:
     """What a run is built from. The config has its derived values filled in."""
 
     config: Config
-    encoder: Encoder
-    actions: int
-    first_action: int
+    interface: Interface
+    factories: Factories = field(default_factory=Factories)
 
     @property
     def architecture(self) -> Architecture:
-        channels, *sides = self.encoder.frame_shape
-        shape = [channels * self.encoder.stack, *sides]
-        return Architecture.fit(self.config.network, shape, self.encoder.frame_scale, self.actions)
-
-    def memory_needs(self) -> dict[str, int]:
-        agent, architecture = self.config.agent, self.architecture
-        frames = self.encoder.frame_shape, self.encoder.frame_dtype
-        network = BYTES_A_PARAMETER * architecture.parameter_count()
-        batch = BYTES_A_UNIT * architecture.unit_count() * agent.batch_size
-        return {
-            "agent.replay_capacity": replay_bytes(agent.replay_capacity, *frames),
-            "agent.n_step": replay_bytes(2 * agent.n_step, *frames),
-            "env.num_envs": replay_bytes(2 * self.config.env.num_envs * agent.n_step, *frames),
-            "network.hidden": network,
-            "agent.batch_size": batch,
-        }
-
-    def memory_bytes(self) -> int:
-        return LIBRARY_BYTES + sum(self.memory_needs().values())
-
-
-def make_spec(config: Config) -> RunSpec:
-    config = deepcopy(config)
-    with make_gym_env(config.env) as env:
-        space, actions, registered = env.observation_space, env.action_space, env.spec
-    if registered is not None:
-        config.env.max_episode_steps = registered.max_episode_steps
-        if config.env.solved_return is None:
-            config.env.solved_return = registered.reward_threshold
-    encoder = choose_encoder(config.env, space, wants_images=config.network.kind == "cnn")
-    if config.network.kind == "auto":
-        config.network.kind = "cnn" if isinstance(encoder, ImageEncoder) else "mlp"
-    # A file's settings for one kind of network give way when the command line names another.
-    if config.network.kind != "cnn":
-        config.network.conv = None
-    if isinstance(encoder, ImageEncoder):
-        config.env.input_scale = None
-    _fix_durations(config.schedule)
-    spec = RunSpec(config, encoder, int(actions.n), int(actions.start))  # type: ignore[attr-defined]
-    _check_memory(spec)
-    if config.device not in ("auto", "cpu"):
-        from rlrun.agent.devices import pick_device  # Needs torch, which takes a second to load.
-
-        pick_device(config.device, spec.architecture)
-    return spec
-
-
-def _fix_durations(schedule: ScheduleConfig) -> None:
-    """Turn shares of the run into steps, so that extending it later does not move them."""
-    total = schedule.total_steps
-    if schedule.warmup_steps is None:
-        schedule.warmup_steps = round(schedule.warmup_share * total)
-    if schedule.epsilon_decay_steps is None:
-        schedule.epsilon_decay_steps = round(schedule.epsilon_decay_share * total)
-    if schedule.lr_decay_steps is None:
-        schedule.lr_decay_steps = total
-    if schedule.eval_max_steps is None:
-        schedule.eval_max_steps = max(500, total // 50)
-
-
-def _check_memory(spec: RunSpec) -> None:
-    needed, limit = spec.memory_bytes(), memory_limit()
-    if needed > limit:
-        key, size = max(spec.memory_needs().items(), key=lambda need: need[1])
-        raise UserError(
-            f"This run needs {needed / 1e9:,.1f} GB of memory, and {limit / 1e9:,.1f} GB is all "
-            f"there is. Lower {key}, which accounts for {size / 1e9:,.1f} GB."
+        encoder = self.interface.encoder
+        channels, *sides = encoder.frame_shape
+        architecture = Architecture.fit(
+            self.config,
+            [channels * encoder.stack, *sides],
+            encoder.frame_scale,
+            self.interface.actions.count,
         )
+        extras = encoder.rest.frame_size if isinstance(encoder, MixedEncoder) else 0
+        return replace(architecture, extras=extras, stack=encoder.stack)
+
+    def module(self) -> Callable[..., Any] | None:
+        """What builds the user's own network."""
+        if self.factories.network or not self.config.network.module:
+            return self.factories.network
+        from torch import nn  # Takes a second, which most mistakes need not wait for.
+
+        return load_named(self.config.network.module, "network.module", nn.Module)
+
+
+class SpecMaker:
+    """Building an environment is slow, so configs with the same one share a look at it."""
+
+    def __init__(self, factories: Factories | None = None) -> None:
+        self._factories = factories or Factories()
+        self._findings: dict[str, tuple[Findings, dict[str, str | None]]] = {}
+
+    def __call__(self, config: Config) -> RunSpec:
+        config = deepcopy(config)
+        _fix_learning_rule(config)
+        with exits_as_errors():
+            found, code = self._look(config)
+            env, encoder = config.env, found.interface.encoder
+            env.max_episode_steps = env.max_episode_steps or found.max_episode_steps
+            if env.solved_return is None:
+                env.solved_return = found.reward_threshold
+            if config.network.kind == "auto":
+                config.network.kind = "mlp" if isinstance(encoder, VectorEncoder) else "cnn"
+            config.code = {part: digest for part, digest in code.items() if digest}
+            for steps, share in SHARES.items():
+                if getattr(config.schedule, steps) is None:
+                    fraction = getattr(config.schedule, share) if share else 1
+                    setattr(config.schedule, steps, round(fraction * config.schedule.total_steps))
+            spec = RunSpec(config, found.interface, self._factories)
+            _check_network(spec)
+        return spec
+
+    def _look(self, config: Config) -> tuple[Findings, dict[str, str | None]]:
+        network, given = config.network, self._factories
+        key = repr((config.env, network.kind, network.module))
+        if key not in self._findings:
+            found = look_at(config, given.env)
+            wrappers = [wrapper.id.rpartition(":")[0] for wrapper in config.env.wrappers]
+            named = network.module and not given.network
+            module = RunSpec(config, found.interface).module() if named else None
+            code = {
+                "env": found.fingerprint,
+                "wrappers": code_fingerprint(wrappers),
+                "network": code_fingerprint([module.__module__] if module else [], given.network),
+            }
+            self._findings[key] = found, code
+        return self._findings[key]
+
+
+def make_spec(config: Config, factories: Factories | None = None) -> RunSpec:
+    return SpecMaker(factories)(config)
+
+
+def _fix_learning_rule(config: Config) -> None:
+    agent, schedule = config.agent, config.schedule
+    for key, choices in (("algorithm", TARGET_RULES), ("loss", LOSSES)):
+        if (name := getattr(agent, key)) not in choices:
+            raise UserError(f"agent.{key}={name} is not a choice. {suggest(name, choices)}")
+    if agent.target_tau == "auto":
+        agent.target_tau = None if schedule.target_sync_every else TARGET_TAU
+    if agent.target_tau is None and schedule.target_sync_every is None:
+        schedule.target_sync_every = TARGET_SYNC_EVERY
+
+
+def _check_network(spec: RunSpec) -> None:
+    network, encoder, factors = (
+        spec.config.network,
+        spec.interface.encoder,
+        spec.config.env.input_scale,
+    )
+    architecture = spec.architecture
+    architecture.conv_shapes()
+    if factors and isinstance(encoder, VectorEncoder) and len(factors) != len(encoder.scales):
+        raise UserError(
+            f"env.input_scale has {len(factors)} factors, and the observation has "
+            f"{len(encoder.scales)} numbers. Give one for each, or null."
+        )
+    if module := spec.module():
+        arguments = tuple(architecture.input_shape), architecture.actions
+        check_arguments(module, str(network.module), "network.kwargs", *arguments, **network.kwargs)

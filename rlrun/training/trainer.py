@@ -1,31 +1,29 @@
-"""A loop tied to its folder: evaluating, writing and saving between stretches of training."""
+"""The loop tied to its folder: evaluating, writing and saving between stretches of training."""
 
 import math
-import random
 from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import asdict, replace
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
 from statistics import fmean
 from time import monotonic
-from typing import Any, Protocol
+from typing import Any
 
-import numpy as np
-
-from rlrun.adapters.encoders import restore_encoder
-from rlrun.adapters.scaling import scaled
-from rlrun.agent.devices import using_threads
+from rlrun.adapters.spaces import describe
+from rlrun.agent.devices import pick_precision, reproducibly
 from rlrun.errors import StepError, UserError
-from rlrun.policies.evaluation import capped_note
-from rlrun.policies.policy import describe_policy
+from rlrun.policies.evaluation import capped_note, mean_interval
+from rlrun.policies.policy import Policy, describe_policy
 from rlrun.runs.checkpoints import reading, save_checkpoint
 from rlrun.runs.csv_log import CsvLog
 from rlrun.runs.folder import Record, RunFolder
 from rlrun.runs.resume_state import ResumeState
+from rlrun.training import replaying, starting
+from rlrun.training.diagnosis import diagnose
 from rlrun.training.evaluator import Evaluator
 from rlrun.training.loop import TrainingLoop
 from rlrun.training.metrics import columns
-from rlrun.training.seeds import derive_seed
+from rlrun.training.observer import Observer
 from rlrun.training.signals import Stopped, StopRequest
 from rlrun.training.spec import RunSpec
 
@@ -35,110 +33,135 @@ SAVE_SECONDS = 30.0
 SAVE_SHARE = 0.02  # Of the time. Saves that would take more come less often.
 
 
-class Watcher(Protocol):
-    def progress(self, step: int, recent_return: float | None) -> None: ...
-    def note(self, message: str) -> None: ...
-
-
 class Trainer:
-    def __init__(self, spec: RunSpec, folder: RunFolder, watcher: Watcher) -> None:
-        self.config, self.folder, self.watcher = spec.config, folder, watcher
+    def __init__(
+        self, spec: RunSpec, folder: RunFolder, record: Record, observer: Observer
+    ) -> None:
+        self.folder, self.record, self.observer = folder, record, observer
         self.saved = ResumeState(folder)
         state = self.saved.load()
-        for seed_globals in (random.seed, np.random.seed):  # Some environments draw on these.
-            seed_globals(derive_seed(self.config.seed, "globals"))
         if state is None:
-            encoder = scaled(spec.encoder, self.config.env, self.config.schedule.total_steps)
+            self.spec, network = starting.begin(spec)
         else:
             with reading(self.saved.path):
-                encoder = restore_encoder(state["encoder"])
-        self.spec = replace(spec, encoder=encoder)
-        self.loop = TrainingLoop(self.spec)
-        self.evaluator = Evaluator(self.config, encoder)
-        tables = columns(shaped=self.config.env.shaping != "none")
+                self.spec, network = starting.continue_from(spec, state)
+        self.config = self.spec.config
+        self.loop = TrainingLoop(self.spec, network)
+        self.evaluator = Evaluator(self.spec, self.loop.agent.approximator)
+        record.device = str(network.value_scaling.device)
+        record.precision = pick_precision(self.config, network.architecture)
+        tables = columns(self.config)
         self.logs = {name: CsvLog(folder.table(name), tables[name]) for name in tables}
-        self.best: dict[str, Any] | None = None
+        self._leader: dict[str, Any] | None = None  # The policy with the best evaluation so far.
         self._unwritten: dict[str, dict[str, Any]] = {}
-        self.recent_returns: deque[Any] = deque(maxlen=20)
-        with self._naming_the_step():
-            if state is None:
-                self._start()
-            else:
-                self._restore(state)
-
-    def train(self, record: Record, stop: StopRequest) -> None:
-        """Train to the end, keeping the record up to date. A signal saves and raises Stopped."""
-        record.device = str(self.loop.agent.approximator.network.readout.device)
+        self._environments: dict[str, Any] = {}  # Their state, once they are closed.
+        self._recent_returns: deque[float] = deque(maxlen=20)
         try:
-            with using_threads(self.config.threads), self._naming_the_step():
-                try:
-                    self._alternate(record, stop)
-                except Stopped:
-                    self._save()
-                    raise
-                record.final_return = self.evaluator.score
-                self._save()
+            with self._naming_the_step():
+                self._start() if state is None else self._restore(state)
+                self.evaluator.check_for_room()
+        except BaseException:
+            self.loop.close_envs()
+            raise
+
+    def train(self, stop: StopRequest) -> None:
+        """Train to the end, keeping the record up to date. A signal saves and raises Stopped."""
+        self.evaluator.check_for_stop = stop.check
+        try:
+            with reproducibly(self.config.threads), self._naming_the_step():
+                self._alternate(stop)
+        except Stopped:
+            self._save()
+            raise
+        except BaseException:
+            with suppress(UserError):  # The first error is the one to report.
+                self._keep_policy()
+            raise
         finally:
-            self._update(record)
-            for env in (*self.loop.envs, self.evaluator.env):
-                env.close()
+            self._update_record()
+            self.loop.close_envs()
             self._write_rows()
             self._write_policies()
 
-    def _alternate(self, record: Record, stop: StopRequest) -> None:
+    def _alternate(self, stop: StopRequest) -> None:
         loop, evaluator, schedule = self.loop, self.evaluator, self.config.schedule
         recorded_at = monotonic()
         next_save = recorded_at + (schedule.checkpoint_seconds or SAVE_SECONDS)
-        while True:
-            if evaluator.is_due(loop.step, loop.metrics.episodes, loop.finished):
-                self._evaluate(stop)
+        self._keep_policy()
+        while not loop.finished:
+            if evaluator.is_due(loop.step) and self._evaluate():
+                break
             self._write_rows()
-            recent = fmean(self.recent_returns) if self.recent_returns else None
-            self.watcher.progress(loop.step, recent)
-            if loop.finished:
-                return
+            recent = fmean(self._recent_returns) if self._recent_returns else None
+            self.observer.progress(loop.step, recent, next(reversed(evaluator.history), None))
             stop.check()
             if (began := monotonic()) >= next_save:
                 self._save()
                 affordable = max(SAVE_SECONDS, (monotonic() - began) / SAVE_SHARE)
                 next_save = monotonic() + (schedule.checkpoint_seconds or affordable)
             if monotonic() - recorded_at >= RECORD_SECONDS:
+                self._keep_policy()
                 self._write_policies()
-                self.folder.write_record(self._update(record))
+                self.folder.write_record(self._update_record())
                 recorded_at = monotonic()
             stretch = min(STRETCH_SECONDS, schedule.checkpoint_seconds or math.inf)
             loop.train(evaluator.next_step(loop.step), monotonic() + stretch)
+        self._finish()
 
-    def _evaluate(self, stop: StopRequest) -> None:
-        loop = self.loop
-
-        def q_values(inputs: np.ndarray) -> np.ndarray:
-            stop.check()
-            return loop.agent.approximator.q_values(inputs)
-
+    def _evaluate(self) -> bool:
+        """Says whether the observer ends the run here. The last evaluation then takes this row."""
         with self._naming_the_step("in the evaluation at"):
-            summary = self.evaluator.evaluate(q_values, loop.step, loop.finished)
-        loop.metrics.evaluation(loop.step, summary)
-        if loop.finished and summary["capped"]:
-            self.watcher.note(capped_note(summary, self.config))
-        policy = self._unwritten["last"] = self._policy()
-        if self.evaluator.score >= (self.best["score"] if self.best else -math.inf):
-            self.best = self._unwritten["best"] = policy | {"score": self.evaluator.score}
+            played, threshold = self.evaluator.evaluate(final=False)
+        row = self.loop.metrics.evaluation_row(self.loop.step, played.summary(), threshold)
+        if self.observer.evaluated(row):
+            return True
+        self._take_note(row, self.evaluator.note(self.loop.step, played))
+        return False
+
+    def _take_note(self, row: dict[str, Any], score: float) -> None:
+        self.loop.metrics.add_evaluation(row)
+        policy = self._keep_policy()
+        if score >= (self._leader["score"] if self._leader else -math.inf):
+            self._leader = self._unwritten["best"] = policy | {"score": score}
+
+    def _finish(self) -> None:
+        loop, evaluator, record = self.loop, self.evaluator, self.record
+        self._environments = replaying.save_envs(loop)
+        loop.close_envs()  # Some simulators allow no second copy.
+        with self._naming_the_step("in the evaluation at"):
+            played, record.threshold = evaluator.evaluate(final=True)
+        row = loop.metrics.evaluation_row(loop.step, played.summary(), record.threshold)
+        if evaluator.latest_step != loop.step:  # Or it was stopped with only its files to finish.
+            self._take_note(row, evaluator.note(loop.step, played))
+            self.observer.evaluated(row)
+        # A few episodes can flatter a policy, so an earlier one has to prove itself.
+        best, leader = self._keep_policy() | {"score": row["return_mean"]}, self._leader
+        if leader and leader["step"] != loop.step:
+            score = evaluator.contest(Policy(leader, self.spec.module()))
+            best = best if score is None else leader | {"score": score}
+        self._unwritten["best"] = best
+        record.notes = [capped_note(row, self.config)] if row["capped"] else []
+        record.notes += diagnose(loop, evaluator, played, record.threshold)
+        self._save()
+        for log in self.logs.values():
+            log.finish()
+        record.final_return, record.final_episodes = row["return_mean"], row["episodes"]
+        record.final_interval = mean_interval(played.scores)
 
     def _write_rows(self) -> None:
         rows = self.loop.metrics.take_rows()
-        self.recent_returns.extend(row["episode_return"] for row in rows["episodes"])
+        self._recent_returns.extend(row["episode_return"] for row in rows["episodes"])
         for name, log in self.logs.items():
             log.append(rows[name])
 
-    def _update(self, record: Record) -> Record:
-        record.step, record.train_seconds = self.loop.step, self.loop.metrics.seconds
-        return record
+    def _update_record(self) -> Record:
+        self.record.step, self.record.train_seconds = self.loop.step, self.loop.metrics.seconds
+        return self.record
 
-    def _policy(self) -> dict[str, Any]:
-        network, spec = self.loop.agent.approximator.network, self.spec
-        policy = describe_policy(network, spec.encoder, spec.first_action)
-        return policy | {"step": self.loop.step}
+    def _keep_policy(self) -> dict[str, Any]:
+        policy = describe_policy(self.loop.agent.approximator.policy, self.spec.interface)
+        self._unwritten["last"] = policy | {"step": self.loop.step}
+        return self._unwritten["last"]
 
     def _write_policies(self) -> None:
         """By the clock, as a quick run would otherwise spend a fifth of its time on the disk."""
@@ -148,18 +171,31 @@ class Trainer:
 
     def _save(self) -> None:
         self._write_rows()
-        self._unwritten["last"] = self._policy()
+        policy = self._keep_policy()
         self._write_policies()
         state = {
-            "encoder": asdict(self.spec.encoder),
+            "encoder": asdict(self.spec.interface.encoder),
+            "architecture": policy["architecture"],
+            "precision": self.record.precision,
             "trainer": self.loop.state(),
+            "environments": replaying.save_envs(self.loop)
+            if self.loop.envs
+            else self._environments,
             "evaluator": self.evaluator.state(),
-            "best": self.best,
+            "best": self._leader,
             "tables": {name: log.mark() for name, log in self.logs.items()},
         }
         self.saved.save(state, self.loop.agent.replay.rings())
+        if not self.record.saved:
+            self.record.saved = True
+            self.folder.write_record(self._update_record())
 
     def _start(self) -> None:
+        interface = self.spec.interface
+        masked = ", with masks" if interface.mask_source else ""
+        self.observer.started(
+            f"Observing {describe(interface.encoder)}. {interface.actions.count:,} actions{masked}."
+        )
         for log in self.logs.values():
             log.start()
         self.loop.start()
@@ -167,20 +203,17 @@ class Trainer:
     def _restore(self, state: dict[str, Any]) -> None:
         rings = self.loop.agent.replay.rings()
         with reading(self.saved.path):
-            self.saved.load_rings({name: ring.array for name, ring in rings.items()})
+            self.saved.load_rings({name: ring for name, (ring, _) in rings.items()})
             self.loop.restore(state["trainer"])
             self.evaluator.restore(state["evaluator"])
-            self.best = state["best"]
-        if not self.loop.restore_episodes(state["trainer"]):
-            self.watcher.note(
-                "The episode in progress did not play out the same way again, so a new episode "
-                "starts. Resuming is exact if an environment's randomness is all from np_random."
-            )
+            self._leader = state["best"]
+        if warning := replaying.restore_envs(self.loop, state["environments"]):
+            self.observer.note(warning)
         for name, log in self.logs.items():
             log.rewind(state["tables"][name])
-        if self.best:  # The file may be from after the save.
-            self._unwritten["best"] = self.best
-        self.watcher.note(f"Resuming {self.folder.path} from step {self.loop.step:,}.")
+        if self._leader:  # The file may be from after the save.
+            self._unwritten["best"] = self._leader
+        self.observer.note(f"Resuming {self.folder.path} from step {self.loop.step:,}.")
 
     @contextmanager
     def _naming_the_step(self, when: str = "at") -> Iterator[None]:

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from rlrun.adapters.actions import Actions
+
 
 class Controls(NamedTuple):
     id: str
@@ -34,8 +36,8 @@ CONTROLS = {
 }
 
 
-def action_names(env_id: str | None, first: int, count: int) -> list[str]:
+def action_names(env_id: str | None, actions: Actions) -> list[str]:
     for controls in CONTROLS.values():
-        if controls.id == env_id and len(controls.actions) == count:
+        if controls.id == env_id and len(controls.actions) == actions.count:
             return list(controls.actions)
-    return [str(first + action) for action in range(count)]
+    return [str(actions.decode(index)) for index in range(actions.count)]

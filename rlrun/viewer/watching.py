@@ -1,15 +1,16 @@
 """A trained agent at play, with its Q-values beside it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-import numpy as np
 import pygame
 from PIL import Image
 
 from rlrun.adapters.adapter import EnvAdapter
-from rlrun.config import Config
-from rlrun.policies.evaluation import step_cap
-from rlrun.policies.policy import Policy
+from rlrun.policies.evaluation import evaluation_env, greedy_player
+from rlrun.policies.trained import Trained
+from rlrun.randomness import seed_globals
 from rlrun.runs.files import replacing
 from rlrun.viewer.controls import action_names
 from rlrun.viewer.drawing import captioned, draw_bars, draw_env, side_by_side
@@ -24,33 +25,36 @@ CLIP_COLOURS = 64
 class Performance:
     """Greedy episodes, one after another. Episode i starts from `reset(seed=seed + i)`."""
 
-    def __init__(self, policy: Policy, config: Config, seed: int) -> None:
-        self.env = EnvAdapter(config.env, policy.encoder, render=True)
-        self.steps_a_second = (
-            self.env.gym.metadata.get("render_fps") or 30
-        ) / config.env.action_repeat
-        self._q_values, self._cap = policy.approximator.q_values, step_cap(config)
-        actions = policy.network.architecture.actions
-        self._names = action_names(config.env.id, policy.first_action, actions)
-        self._first_seed, self._episode, self._over = seed, 0, True
-        self._q = np.zeros(actions)
+    def __init__(self, env: EnvAdapter, trained: Trained, seed: int) -> None:
+        self.env, self._policy, config = env, trained.policy, trained.config
+        self.steps_a_second = (env.gym.metadata.get("render_fps") or 30) / config.env.action_repeat
+        self._actor = trained.policy.actor(*env.rows)
+        self._player = greedy_player(env, self._actor, config.schedule.eval_epsilon)
+        self._names = action_names(config.env.id, trained.interface.actions)
+        self._first_seed, self._episode, self._over, self._action = seed, 0, True, 0
         self.advance()
 
     def advance(self) -> None:
         if self._over:
+            seed_globals(self._first_seed + self._episode)
             self.env.reset(self._first_seed + self._episode)
             self._episode, self._over = self._episode + 1, False
         else:
-            _, terminated, truncated = self.env.step(int(self._q.argmax()))
-            self._over = terminated or truncated or len(self.env.actions) >= self._cap
-        self._q = self._q_values(self.env.frames.inputs[None])[0]
+            self._over = self.env.step(self._action)[2]
+        if not self._over:  # An episode's last state may have no legal action.
+            self._action, _ = self._player()
+            self._q = self._policy.values(self._actor)
 
     def picture(self) -> pygame.Surface:
         env = self.env
-        caption = (
-            f"episode {self._episode}   step {len(env.actions)}   return {env.episode_return:.1f}"
-        )
+        caption = f"episode {self._episode}   step {env.length}   return {env.episode_return:.1f}"
         return side_by_side([draw_env(env.gym), draw_bars(self._q, self._names)], caption)
+
+
+@contextmanager
+def performing(trained: Trained, seed: int) -> Iterator[Performance]:
+    with evaluation_env(trained.config, trained.interface, render=True) as env:
+        yield Performance(env, trained, seed)
 
 
 def show(performance: Performance, speed: float) -> None:
@@ -77,7 +81,7 @@ def save_clip(performance: Performance, out: Path, seconds: float, speed: float)
     frames = []
     for _ in range(max(1, round(seconds * pace / steps))):
         picture = performance.picture()
-        image = Image.frombytes("RGB", picture.size, pygame.image.tobytes(picture, "RGB"))
+        image = Image.frombytes("RGB", picture.get_size(), pygame.image.tobytes(picture, "RGB"))
         # Without dithering, flat colours stay flat, which is what a GIF compresses well.
         frames.append(image.quantize(CLIP_COLOURS, Image.Quantize.FASTOCTREE))
         for _ in range(steps):

@@ -27,10 +27,10 @@ class Window:
     def show(self, picture: pygame.Surface, frames_a_second: float) -> list[str]:
         """Draw, wait out the frame, and give the names of the keys pressed since the last one."""
         screen = pygame.display.get_surface()
-        if screen is None or screen.size != picture.size:
-            screen = pygame.display.set_mode(picture.size)
+        if screen is None or screen.get_size() != picture.get_size():
+            screen = pygame.display.set_mode(picture.get_size())
             pygame.display.set_caption(self._title)
-        screen.blit(picture)
+        screen.blit(picture, (0, 0))
         pygame.display.flip()
         self._clock.tick(frames_a_second)
         pressed = []

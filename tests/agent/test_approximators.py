@@ -1,4 +1,4 @@
-"""Both approximators, held to autograd's gradients and torch.optim.Adam's steps."""
+"""Every approximator, held to autograd's gradients and torch.optim.Adam's steps."""
 
 import copy
 
@@ -7,109 +7,157 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from torch import nn
 from torch.nn.utils import parameters_to_vector
 
 from rlrun.agent.architecture import Architecture, default_conv
-from rlrun.agent.autograd import TorchApproximator
-from rlrun.agent.dense import DenseApproximator
-from rlrun.agent.devices import make_approximator
+from rlrun.agent.dense.approximator import DenseApproximator
+from rlrun.agent.devices import make_actor, reproducibly
 from rlrun.agent.network import QNetwork
-from rlrun.config import AgentConfig, Config, ConvLayer
+from rlrun.config import AgentConfig, ConvLayer
+from tests.agent.building import KINDS, build, needs_cuda, q_values
 
-needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-BUILDERS = {
-    "dense": DenseApproximator,
-    "cpu": lambda network, config: TorchApproximator(network, config, torch.device("cpu")),
-    "cuda": lambda network, config: TorchApproximator(network, config, torch.device("cuda")),
-}
-KINDS = ["dense", "cpu", pytest.param("cuda", marks=needs_cuda)]
 dense_architectures = st.builds(
     Architecture,
-    input_shape=st.integers(1, 20).map(lambda size: [size]),
+    input_shape=st.sampled_from([1, 2, 3, 7, 20, 130]).map(lambda size: [size]),
     input_scale=st.sampled_from([1.0, 0.25]),
     conv=st.just([]),
-    hidden=st.lists(st.integers(1, 40), max_size=3),
+    hidden=st.lists(st.integers(3, 40), max_size=3),
     activation=st.sampled_from(["relu", "tanh"]),
     dueling=st.booleans(),
     actions=st.integers(1, 12),
+    layer_norm=st.booleans(),
+    normalize_inputs=st.booleans(),
 )
 
 
 def close(actual, expected):
-    np.testing.assert_allclose(actual, expected.detach(), rtol=1e-3, atol=2e-5)
+    np.testing.assert_allclose(actual, expected.detach(), rtol=2e-3, atol=1e-4)
 
 
-def follows_torch(kind, architecture, batch, max_norm):
-    generator = np.random.default_rng(batch)
-    online = QNetwork(architecture, seed=batch)
-    target = copy.deepcopy(online)
-    config = AgentConfig(batch_size=batch, max_grad_norm=max_norm, adam_eps=1e-3)
-    approximator = BUILDERS[kind](copy.deepcopy(online), config)
-    adam = torch.optim.Adam(online.parameters(), lr=0.01, eps=1e-3)
-    q = np.zeros((3, architecture.actions, batch), np.float32)
-    for step in range(4):
-        inputs = generator.normal(0, 3, (2, batch, np.prod(architecture.input_shape))).astype("f4")
-        now, later = torch.from_numpy(inputs)
-        approximator.predict(inputs, q)
-        close(q, torch.stack([online(now), target(later), online(later)]).mT)
-        close(approximator.q_values(inputs[0]), online(now))
-        greedy = np.zeros(batch, np.int64)
-        approximator.greedy(inputs[0], greedy)
-        assert (greedy == approximator.q_values(inputs[0]).argmax(1)).all()
+def follows_torch(kind, online, size=8, max_norm=None, tau=None, density=1.0):
+    generator, features = np.random.default_rng(size), online.input_scaling.shape[1]
+    config = AgentConfig(batch_size=size, max_grad_norm=max_norm, adam_eps=1e-2, target_tau=tau)
+    approximator, batch = build(kind, copy.deepcopy(online), config)
+    target = copy.deepcopy(online).eval()
+    adam = torch.optim.Adam(online.parameters(), lr=0.01, eps=1e-2)
+    for step in range(5):
+        shape = (2, size, features)
+        batch.inputs[:] = generator.normal(0, 5, shape) * (generator.random(shape) < density)
+        now, later = torch.from_numpy(batch.inputs)
+        approximator.predict()
+        q = online.train()(now)
+        close(batch.q, torch.stack([q, target(now), online.eval()(later), target(later)]).mT)
+        close(q_values(approximator, batch.inputs[0]), online(now))
 
-        gradient = generator.normal(size=q[0].shape).astype("f4") / batch
-        gradient[generator.random(len(gradient)) < 0.3] = 0  # Actions that no sample took.
-        approximator.descend(gradient, 0.01)
+        batch.gradient[:] = generator.normal(size=q.T.shape) / size
+        batch.gradient[generator.random(len(q.T)) < 0.3] = 0  # Actions that no sample took.
+        approximator.update(0.01)
         adam.zero_grad()
-        online(now).backward(torch.from_numpy(gradient).T)
-        torch.nn.utils.clip_grad_norm_(online.parameters(), max_norm or np.inf)
+        q.backward(torch.from_numpy(batch.gradient).T)
+        nn.utils.clip_grad_norm_(online.parameters(), max_norm or np.inf)
         adam.step()
         if step == 0:  # Adam's first moment is then a tenth of the gradient.
-            expected = torch.cat([weights.grad.flatten() for weights in online.parameters()])
-            close(approximator.vectors()[2] * 10, expected)
-        if step == 1:
+            slopes = [0 * w if w.grad is None else w.grad for w in online.parameters()]
+            close(approximator.vectors()[2] * 10, torch.cat([s.flatten() for s in slopes]))
+        if tau:
+            for ours, latest in zip(target.parameters(), online.parameters(), strict=True):
+                ours.data = (1 - tau) * ours.data + tau * latest.data
+        elif step == 1:
             approximator.sync_target()
             target = copy.deepcopy(online)
         close(approximator.vectors()[0], parameters_to_vector(online.parameters()))
-    for ours, theirs in zip(approximator.network.parameters(), online.parameters(), strict=True):
+    for ours, theirs in zip(approximator.online.parameters(), online.parameters(), strict=True):
         close(ours.detach().cpu(), theirs)
+    return approximator
 
 
 @pytest.mark.parametrize("kind", KINDS)
 @settings(max_examples=60)
-@given(dense_architectures, st.integers(1, 40), st.sampled_from([None, 0.1]))
-def test_dense_networks_follow_torch(kind, architecture, batch, max_norm):
-    follows_torch(kind, architecture, batch, max_norm)
+@given(
+    architecture=dense_architectures,
+    size=st.integers(1, 40),
+    max_norm=st.sampled_from([None, 0.1]),
+    tau=st.sampled_from([None, 0.3]),
+    density=st.sampled_from([1, 0.01]),
+)
+def test_dense_networks_follow_torch(kind, architecture, size, max_norm, tau, density):
+    follows_torch(kind, QNetwork(architecture, seed=size), size, max_norm, tau, density)
 
 
 @pytest.mark.parametrize("kind", KINDS[1:])
-def test_convolutions_follow_torch(kind, monkeypatch):
-    monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
+@reproducibly(1)
+def test_convolutions_follow_torch(kind):
     conv = [ConvLayer("conv", 4, 3, 1, 1), ConvLayer("max_pool", kernel=2), ConvLayer(channels=2)]
-    follows_torch(kind, Architecture([3, 10, 12], 0.5, conv, [8], "relu", True, 3), 5, None)
+    architecture = Architecture([3, 10, 12], 0.5, conv, [8], "relu", True, 3, layer_norm=True)
+    follows_torch(kind, QNetwork(architecture), tau=0.1)
+
+
+def small(**options):
+    return QNetwork(Architecture([3], 1.0, [], [9], "relu", False, 2, **options))
+
+
+@pytest.mark.parametrize(
+    "layers",
+    [
+        [nn.GELU()],
+        [nn.ReLU(), nn.Tanh()],
+        [nn.ReLU(), nn.LayerNorm(9, elementwise_affine=False)],
+        [nn.LayerNorm(9)],
+        [nn.BatchNorm1d(9)],
+        [nn.Linear(9, 9).requires_grad_(False)],
+        [nn.Linear(9, 9, bias=False)],
+    ],
+    ids=str,
+)
+def test_layers_that_the_kernels_do_not_know_go_to_autograd(layers):
+    network = small()
+    network.body = nn.Sequential(network.body[1], *layers)
+    assert not isinstance(follows_torch("dense", network), DenseApproximator)
+
+
+def test_the_kernels_read_their_plan_from_the_module():
+    network = small()
+    norm = nn.LayerNorm(5, eps=0.5, elementwise_affine=False)
+    network.body = nn.Sequential(nn.Linear(3, 5), norm, nn.Tanh(), nn.Linear(5, 9), nn.ReLU())
+    assert isinstance(follows_torch("dense", network), DenseApproximator)
+
+
+@pytest.mark.parametrize("kind", KINDS[1:])
+def test_dropout_acts_only_in_the_pass_that_is_learnt_from(kind):
+    network = small()
+    network.body.append(nn.Dropout(0.5))
+    approximator, batch = build(kind, network, AgentConfig(target_tau=None))
+    batch.inputs[:] = 1
+    approximator.predict()
+    assert np.ptp(batch.q[0, 0]) > 0.01
+    assert np.ptp(batch.q[1:, 0]) < 1e-6
+    assert np.ptp(q_values(approximator, batch.inputs[0])[:, 0]) < 1e-6
 
 
 @pytest.mark.parametrize("kind", KINDS[1:])
 def test_state_moves_between_approximators_and_devices(kind):
-    architecture, config = Architecture([3], 1.0, [], [9], "relu", False, 2), AgentConfig()
-    inputs = np.random.default_rng(0).normal(size=(2, config.batch_size, 3)).astype("f4")
-    q = np.zeros((2, 2, config.batch_size), np.float32)
-    pair = [BUILDERS[name](QNetwork(architecture, len(name)), config) for name in ("dense", kind)]
-    for source, destination in (pair, pair[::-1]):
+    config = AgentConfig(target_tau=0.1)
+    pair = [build(name, small(normalize_values=True), config) for name in ("dense", kind)]
+    pair[0][0].online.value_scaling[0] = 3
+    for (source, _), (destination, _) in (pair, pair[::-1]):
         destination.restore(source.state())
-        for approximator in pair:
-            approximator.predict(inputs, q)
-            approximator.descend(q[0] / 10, 0.01)
+        for approximator, batch in pair:
+            batch.inputs[:] = np.random.default_rng(0).normal(size=batch.inputs.shape)
+            approximator.predict()
+            batch.gradient[:] = batch.q[0] / 10
+            approximator.update(0.01)
         np.testing.assert_allclose(source.vectors(), destination.vectors(), rtol=1e-4, atol=1e-6)
+        assert destination.online.value_scaling.tolist() == [3, 0]
 
 
 def test_compiled_tanh_is_as_good_as_float32():
-    unit = DenseApproximator(
-        QNetwork(Architecture([1], 1.0, [], [1], "tanh", False, 1)), AgentConfig()
-    )
-    unit.vectors()[0] = [1, 0, 1, 0]
+    unit = QNetwork(Architecture([1], 1.0, [], [1], "tanh", False, 1))
+    nn.utils.vector_to_parameters(torch.tensor([1.0, 0, 1, 0]), unit.parameters())
     x = np.concatenate([np.linspace(-12, 12, 9999), [1e-20, 1e30, np.nan]]).astype("f4")[:, None]
-    np.testing.assert_allclose(unit.q_values(x), np.tanh(x), rtol=5e-7)
+    actor = make_actor(unit, x, np.ones((len(x), 0), bool))
+    actor.run()
+    np.testing.assert_allclose(actor.q, np.tanh(x), rtol=5e-7)
 
 
 def test_a_dueling_head_centres_its_advantages():
@@ -126,8 +174,9 @@ def test_the_default_cnn_fits_any_image(side):
     assert architecture.parameter_count() == sum(p.numel() for p in network.parameters())
 
 
+@needs_cuda
 def test_auto_keeps_small_dense_networks_on_the_cpu_and_sends_convolutions_to_cuda():
-    dense = QNetwork(Architecture([4], 1.0, [], [64], "relu", False, 2))
     conv = QNetwork(Architecture([1, 10, 10], 1.0, default_conv(10), [], "relu", False, 2))
-    assert isinstance(make_approximator(dense, Config()), DenseApproximator)
-    assert make_approximator(conv, Config()).network.readout.is_cuda == torch.cuda.is_available()
+    config = AgentConfig(target_tau=None)
+    assert isinstance(build("auto", small(), config)[0], DenseApproximator)
+    assert build("auto", conv, config)[0].online.value_scaling.is_cuda

@@ -7,6 +7,7 @@ import pandas as pd
 
 from rlrun.config import Config
 from rlrun.runs.folder import Record, RunFolder
+from rlrun.runs.plan import Plan, Planned
 
 DEFAULTS = {
     "env.name": "cartpole",
@@ -27,14 +28,27 @@ def make_config(seed=0, settings=None):
     return config
 
 
+def write_plan(path, numbers):
+    jobs = {RunFolder(path / str(seed)): Planned(make_config(seed), None) for seed in numbers}
+    Plan(path, jobs).write()
+
+
 def write_run(
-    path, seed=0, settings=None, *, scores=(10, 20), returns=(1, 2, 3), status="finished", **evals
+    path,
+    seed=0,
+    settings=None,
+    *,
+    scores=(10, 20),
+    returns=(1, 2, 3),
+    status="finished",
+    chosen=None,
+    **evals,
 ):
     """A run with an evaluation every 1,000 steps and 2 seconds, and evenly spaced episodes."""
     folder = RunFolder(path)
     steps = 1000 * np.arange(1, len(scores) + 1)
     total = 1000 * len(scores)
-    folder.write_record(Record(make_config(seed, settings), status, step=total))
+    folder.write_record(Record(make_config(seed, settings), status, step=total, chosen=chosen))
     episodes = np.arange(1, len(returns) + 1)
     endings = episodes * total // max(1, len(returns))
     tables = {
@@ -52,6 +66,7 @@ def write_run(
             "q_predicted": 5.0,
             "q_realised": 3.5,
             "capped": 0,
+            "episodes": 30,
             "episode": np.searchsorted(endings, steps, side="right"),
             "seconds": steps / 500,
         }

@@ -1,12 +1,11 @@
 import csv
+from pathlib import Path
 
 import pytest
 
 from rlrun.cli.main import dispatch
 from rlrun.errors import UserError
-from rlrun.runs.folder import RunFolder
-from rlrun.runs.sweep import write_plan
-from tests.analysis.synthetic import make_config, write_run
+from tests.analysis.synthetic import write_plan, write_run
 
 
 @pytest.fixture
@@ -27,12 +26,12 @@ def write_seeds(path, algorithm, finals):
 
 
 def test_a_row_comes_from_the_last_evaluations_of_finished_runs(tmp_path, compare):
-    write_run(tmp_path / "0", 0, scores=[500, 500, 100], q_predicted=[99, 99, 4.5])
-    write_run(tmp_path / "1", 1, scores=[0, 475, 400], q_predicted=[99, 99, 5.5])
+    write_run(tmp_path / "0", 0, scores=[500, 0, 500], q_predicted=[99, 99, 4.5])
+    write_run(tmp_path / "1", 1, scores=[0, 475, 480], q_predicted=[99, 99, 5.5])
     write_run(tmp_path / "2", 2, scores=[0, 0, 10], q_realised=[1, 1, None], capped=[0, 0, 3])
     write_run(tmp_path / "3", 3, scores=[500], status="failed")
     write_run(tmp_path / "4", 4, scores=[500], status="running")
-    write_plan(tmp_path, {RunFolder(tmp_path / str(seed)): make_config(seed) for seed in range(6)})
+    write_plan(tmp_path, range(6))
     text, (row,) = compare()
     assert row == {
         "environment": "cartpole",
@@ -41,17 +40,37 @@ def test_a_row_comes_from_the_last_evaluations_of_finished_runs(tmp_path, compar
         "finished": "3",
         "failed": "1",
         "unfinished": "2",
-        "score": "170.0",
+        "score": "330.0",
         "score_low": "10.0",
-        "score_high": "400.0",
+        "score_high": "500.0",
         "solved_return": "475.0",
         "solved": "2",
-        "steps_to_solve": "2000.0",
-        "seconds_to_solve": "4.0",
+        "steps_to_solve": "3000.0",
+        "seconds_to_solve": "6.0",
         "overestimation": "1.5",
     }
-    assert "3 170 10 to 400 2/3 2k 4 1.5 (1 failed, 2 unfinished)" in " ".join(text.split())
+    assert "3 330 10 to 500 2/3 3k 6 1.5 (1 failed, 2 unfinished)" in " ".join(text.split())
     assert "In 1 run, schedule.eval_max_steps cut" in text
+
+
+def test_a_lucky_evaluation_along_the_way_is_not_solved(tmp_path, compare):
+    write_run(tmp_path / "0", scores=[500, 500, 100], episodes=1)
+    text, (row,) = compare()
+    assert (row["solved"], row["steps_to_solve"]) == ("0", "")
+    assert "rests on only 1 episode" in text
+
+
+def test_a_table_has_the_format_that_its_name_says(tmp_path):
+    write_run(tmp_path / "0", settings={"env.name": "a_b%&$|"}, scores=[7])
+    for name in ("t.tex", "t.md"):
+        dispatch(["compare", "0", "--csv", name])
+    assert (
+        r"{a\_b\%\&\$\textbar{}} & {agent=ddqn network=mlp} & {1} & {7}"
+        in Path("t.tex").read_text()
+    )
+    assert r"| a\_b%\&\$\| | agent=ddqn network=mlp | 1 | 7 |" in Path("t.md").read_text()
+    with pytest.raises(UserError, match="End the name in"):
+        dispatch(["compare", "0", "--out", "t.xlsx"])
 
 
 def test_one_solved_run_does_not_speak_for_two_unsolved(tmp_path, compare):
@@ -83,7 +102,7 @@ def test_the_verdict_claims_no_more_than_the_seeds_show(
 
 def test_a_sweep_with_nothing_finished_still_has_a_table(tmp_path, compare):
     write_run(tmp_path / "0", status="failed").table("eval").unlink()
-    write_plan(tmp_path, {RunFolder(tmp_path / "1"): make_config(1)})
+    write_plan(tmp_path, [1])
     text, (row,) = compare()
     assert (row["rank"], row["score"]) == ("", "")
     assert "(1 failed, 1 unfinished)" in text

@@ -8,13 +8,13 @@ from tests.analysis.synthetic import write_run
 
 def load(path, *variants):
     for job, settings in enumerate(variants):
-        write_run(path / str(job), settings=settings)
+        write_run(path / str(job), settings=settings, chosen={})
     return load_environments([path], pytest.fail)
 
 
 def test_seeds_pool_despite_keys_that_cannot_change_a_result(tmp_path):
     (environment,) = load(
-        tmp_path, {}, {"seed": 1, "schedule.log_every": 5, "schedule.checkpoint_seconds": 1}
+        tmp_path, {}, {"seed": 1, "schedule.log_every": 5, "threads": 2, "device": "cpu"}
     )
     assert [len(group.runs) for group in environment.groups] == [2]
 
@@ -38,11 +38,11 @@ def test_seeds_pool_despite_keys_that_cannot_change_a_result(tmp_path):
             ["env.frame_size"],
         ),
         (
-            [{"agent.n_step": 3}, {}, {"network.kind": "cnn"}],
+            [{"agent.n_step": 5}, {}, {"network.kind": "cnn"}],
             [
+                "network=mlp agent.n_step=5",
                 "network=mlp agent.n_step=3",
-                "network=mlp agent.n_step=1",
-                "network=cnn agent.n_step=1",
+                "network=cnn agent.n_step=3",
             ],
             [],
         ),
@@ -53,6 +53,21 @@ def test_labels_are_short_and_distinct(tmp_path, variants, labels, unlabelled):
     (environment,) = load(tmp_path, *variants)
     assert [group.label for group in environment.groups] == labels
     assert environment.unlabelled_keys == unlabelled
+
+
+@pytest.mark.parametrize("chosen", [{"agent.lr": "1e-7"}, None])
+def test_a_value_that_the_user_chose_is_never_put_down_to_the_network(tmp_path, chosen):
+    write_run(tmp_path / "0", settings={"network.kind": "linear"}, chosen={})
+    write_run(tmp_path / "1", settings={"agent.lr": 1e-7}, chosen=chosen)
+    (environment,) = load_environments([tmp_path], pytest.fail)
+    assert environment.groups[1].label == "network=mlp agent.lr=1e-07"
+
+
+def test_runs_with_other_horizons_or_other_code_are_never_ranked_together(tmp_path):
+    variants = {}, {"schedule.eval_max_steps": 50}, {"code.env": "abc"}, {"env.action_repeat": 4}
+    environments = load(tmp_path, *variants)
+    assert [len(environment.groups) for environment in environments] == [2, 1, 1]
+    assert "horizon=50 " in environments[1].title
 
 
 def test_environments_never_pool_and_their_titles_differ(tmp_path):

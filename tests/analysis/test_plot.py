@@ -10,9 +10,8 @@ from rlrun.analysis.groups import load_environments
 from rlrun.cli.main import dispatch
 from rlrun.cli.plot import save_default_figure
 from rlrun.errors import UserError
-from rlrun.runs.folder import FIGURE_NAME, RunFolder
-from rlrun.runs.sweep import write_plan
-from tests.analysis.synthetic import make_config, write_run
+from rlrun.runs.folder import FIGURE_NAME
+from tests.analysis.synthetic import write_plan, write_run
 
 
 def panels(path, metric="episode_return", x="step"):
@@ -76,7 +75,7 @@ def test_of_many_groups_the_highest_are_named_and_no_two_look_alike(tmp_path):
 
 def test_runs_with_nothing_to_show_still_get_a_figure(tmp_path):
     write_run(tmp_path / "0", scores=[], returns=[], status="running").table("eval").unlink()
-    write_plan(tmp_path, {RunFolder(tmp_path / "1"): make_config(1)})
+    write_plan(tmp_path, [1])
     for path in (tmp_path / "0", tmp_path):
         assert panels(path)[0].texts[0].get_text() == "No episode_return recorded"
         assert save_default_figure(path) == path / FIGURE_NAME

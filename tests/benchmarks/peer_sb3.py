@@ -13,15 +13,20 @@ from stable_baselines3.common.vec_env import VecFrameStack
 
 settings = json.loads(sys.argv[1])
 env_id, steps, episodes = settings.pop("env"), settings.pop("steps"), settings.pop("episodes", 0)
+device, games = settings.pop("device", "cpu"), settings.pop("games", 1)
 torch.set_num_threads(1)
 if "Pong" in env_id:
     import ale_py
 
     gymnasium.register_envs(ale_py)
-    model = DQN("CnnPolicy", VecFrameStack(make_atari_env(env_id), 4), device="cpu", **settings)
+    model = DQN(
+        "CnnPolicy", VecFrameStack(make_atari_env(env_id, games), 4), device=device, **settings
+    )
 else:
     model = DQN("MlpPolicy", env_id, device="cpu", **settings)
 
+if device == "cuda":
+    model.learn(200)  # Starting CUDA's libraries is left out, on both sides.
 start = time.perf_counter()
 model.learn(steps)
 result = {"steps_per_second": steps / (time.perf_counter() - start)}

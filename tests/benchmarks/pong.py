@@ -1,39 +1,44 @@
-"""Steps a second on Pong, one core each: batch 32, one update in four steps, the Nature network."""
+"""Steps a second on Pong: batch 32, one update in four steps, the Nature network.
+
+On one core or, with `cuda` as the argument, on a GPU with every core.
+"""
+
+import os
+import sys
 
 import torch
 
 from tests.benchmarks.timing import peer, print_header, print_row, training_speed
 
-STEPS, MEMORY = 2000, 10_000
+MEMORY = 10_000
 
 
-def rlrun_speed(*overrides):
-    return training_speed(
-        "env=atari",
-        "device=cpu",
-        "schedule=constant",
-        "schedule.epsilon_start=0.05",
-        "schedule.warmup_steps=0",
-        "schedule.eval_every=0",
-        "schedule.eval_episodes=1",
-        f"schedule.total_steps={STEPS}",
-        f"agent.replay_capacity={MEMORY}",
-        *overrides,
-    )
-
-
-def main():
-    settings = {"env": "PongNoFrameskip-v4", "steps": STEPS, "buffer_size": MEMORY}
-    settings |= {"learning_starts": 0, "exploration_initial_eps": 0.05}
-    sb3 = peer("peer_sb3.py", settings)[1]["steps_per_second"]
-    print_header("Pong on the CPU", "", "steps a second", "gain")
-    print_row("SB3 DQN", f"{sb3:.0f}", "")
-    has_bfloat16 = torch.cpu.get_capabilities().get("avx512_bf16")
-    for precision in ["float32", "bfloat16"] if has_bfloat16 else ["float32"]:
-        for agent in ("dqn", "ddqn"):
-            speed = rlrun_speed(f"agent={agent}", f"network.precision={precision}")
-            print_row(f"rlrun {agent} {precision}", f"{speed:.0f}", f"{speed / sb3:.2f}x")
+def main(device="cpu"):
+    on_gpu = device == "cuda"
+    steps, cores = (12_000, len(os.sched_getaffinity(0))) if on_gpu else (2000, 1)
+    has_bfloat16 = on_gpu or torch.cpu.get_capabilities().get("avx512_bf16")
+    where = torch.cuda.get_device_name() if on_gpu else "the CPU"
+    print_header(f"Pong on {where}", "games", "", "steps a second", "gain")
+    for games in (1, 8) if on_gpu else (1,):
+        settings = {"env": "PongNoFrameskip-v4", "steps": steps // (1 + on_gpu), "games": games}
+        settings |= {"device": device, "buffer_size": MEMORY, "learning_starts": 0}
+        settings |= {"train_freq": max(1, 4 // games), "gradient_steps": max(1, games // 4)}
+        settings |= {"exploration_initial_eps": 0.05}
+        sb3 = peer("peer_sb3.py", settings, cores=cores)[1]["steps_per_second"]
+        print_row(games, "SB3 DQN", f"{sb3:,.0f}", "")
+        runs = [("dqn", "float32"), ("ddqn", "float32")] + [("dqn", "bfloat16")] * has_bfloat16
+        for agent, precision in runs:
+            speed = training_speed(
+                *("env=atari", f"agent={agent}", f"device={device}", f"env.num_envs={games}"),
+                *(f"network.precision={precision}", f"agent.replay_capacity={MEMORY}"),
+                *("schedule=constant", "schedule.epsilon_start=0.05", "schedule.warmup_steps=0"),
+                *("schedule.eval_every=0", "schedule.eval_episodes=1", "schedule.eval_max_steps=9"),
+                f"schedule.total_steps={steps}",
+                cores=cores,
+                from_row=0 if on_gpu else None,
+            )
+            print_row(games, f"rlrun {agent} {precision}", f"{speed:,.0f}", f"{speed / sb3:.2f}x")
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

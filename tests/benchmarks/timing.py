@@ -12,6 +12,11 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 RLRUN = [sys.executable, "-m", "rlrun"]
+# Some machines pin OpenBLAS to an old kernel, which halves its rate for every program alike.
+ENVIRONMENT = {
+    k: v for k, v in os.environ.items() if k not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+}
+ENVIRONMENT["PYTHONPATH"] = os.pathsep.join([str(ROOT), *filter(None, [os.getenv("PYTHONPATH")])])
 
 
 @dataclass
@@ -30,7 +35,7 @@ def measure(command, cores=1, cwd=None, expect=0):
             cwd=cwd,
             stdout=out,
             stderr=err,
-            env=os.environ | {"PYTHONPATH": str(ROOT)},
+            env=ENVIRONMENT,
             preexec_fn=lambda: os.sched_setaffinity(0, chosen),
         )
         _, status, usage = os.wait4(process.pid, 0)
@@ -42,17 +47,20 @@ def measure(command, cores=1, cwd=None, expect=0):
         return Measured(seconds, usage.ru_maxrss / 1000, out.read())
 
 
-def training_speed(*overrides):
+def training_speed(*overrides, cores=1, from_row=None):
     """Steps a second through the real command line, up to the last row of train.csv."""
     with tempfile.TemporaryDirectory() as folder:
-        measure([*RLRUN, *overrides, f"hydra.run.dir={folder}"])
-        *_, last = csv.DictReader(Path(folder, "train.csv").read_text().splitlines())
-        return int(last["step"]) / float(last["seconds"])
+        measure([*RLRUN, *overrides, f"hydra.run.dir={folder}"], cores)
+        rows = list(csv.DictReader(Path(folder, "train.csv").read_text().splitlines()))
+    first, last = {"step": 0, "seconds": 0} if from_row is None else rows[from_row], rows[-1]
+    return (int(last["step"]) - int(first["step"])) / (
+        float(last["seconds"]) - float(first["seconds"])
+    )
 
 
-def peer(script, settings, python=sys.executable):
+def peer(script, settings, python=sys.executable, cores=1):
     """What one of the peers' scripts prints last, as JSON, and its measurements."""
-    measured = measure([python, Path(__file__).with_name(script), json.dumps(settings)])
+    measured = measure([python, Path(__file__).with_name(script), json.dumps(settings)], cores)
     return measured, json.loads(measured.output.splitlines()[-1])
 
 

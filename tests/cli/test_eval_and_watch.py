@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import time
 
 import gymnasium
@@ -10,8 +11,10 @@ import pytest
 from PIL import Image, ImageChops, ImageGrab
 
 from rlrun import load_policy
+from rlrun.errors import UserError
+from rlrun.viewer.drawing import HEIGHT, PANEL_WIDTH
 from tests import running
-from tests.running import finish, probe, rlrun, start, train, wait_until
+from tests.running import case, evaluate, finish, probe, rlrun, start, train, wait_until
 
 
 @pytest.mark.parametrize("checkpoint", ["last", "best"])
@@ -35,20 +38,63 @@ def test_eval_plays_episode_i_from_seed_s_plus_i(finished_run, checkpoint, capsy
     "overrides", [("env=hillclimb",), ("env=puckworld", "network=cnn"), probe("Cue", kind="tuple")]
 )
 def test_a_clip_moves_and_lasts_as_long_as_asked(overrides):
-    rlrun(
-        "watch",
-        train("run", *overrides, "schedule.total_steps=50"),
-        "--out",
-        "c.gif",
-        "--seconds",
-        1,
+    run = train(
+        "run",
+        *overrides,
+        "schedule.total_steps=50",
+        "schedule.eval_every=0",
+        "schedule.eval_episodes=1",
     )
-    clip, milliseconds = Image.open("c.gif"), 0
+    rlrun("watch", run, "--out", "c.gif", "--seconds", 1)
+    clip, milliseconds, scenes = Image.open("c.gif"), 0, set()
     for index in range(clip.n_frames):
         clip.seek(index)
         milliseconds += clip.info["duration"]
-    assert clip.n_frames >= 7
+        # Without the caption and the bars, which change even if the scene does not.
+        scenes.add(clip.convert("RGB").crop((0, 0, clip.width - PANEL_WIDTH, HEIGHT)).tobytes())
+    assert len(scenes) >= 2
     assert milliseconds == pytest.approx(1000, rel=0.12)
+
+
+def test_frames_of_floats_show_and_can_be_trained_on():
+    run = train(
+        "run",
+        *case("FloatFrames"),
+        "network=cnn",
+        "schedule.total_steps=4",
+        "schedule.eval_every=0",
+    )
+    rlrun("watch", run, "--out", "c.gif", "--seconds", 0.1)
+    assert Image.open("c.gif").convert("RGB").getpixel((50, 50)) == pytest.approx(
+        (0, 204, 0), abs=8
+    )
+    assert load_policy(run).interface.encoder.frame_scale == 1
+
+
+def test_with_no_display_pygame_still_has_a_real_surface():
+    code = "import rlrun.process; rlrun.process.set_up_process()\n"
+    code += "from pygame import display; display.init(); print(display.get_driver())"
+    ended = subprocess.run(
+        [sys.executable, "-c", code], env=running.ENVIRONMENT, capture_output=True
+    )
+    assert ended.stdout == b"offscreen\n"
+
+
+def test_eval_takes_a_changed_environment_and_baselines(capsys):
+    run = train("run", *case("Paid"), "schedule.total_steps=1000", "env.solved_return=9")
+    usual, tripled = evaluate(capsys, run), evaluate(capsys, run, "env.kwargs.pay=3")
+    assert tripled["return_mean"] == pytest.approx(3 * usual["return_mean"])
+    assert (usual["threshold"], tripled["threshold"]) == (9, None)
+    assert evaluate(capsys, run, "--policy", "random")["return_mean"] == pytest.approx(5, abs=0.5)
+    always = evaluate(capsys, run, "--policy", "tests.cases:take_one")
+    assert always["info_is_success"] == usual["info_is_success"], "the episodes are the same"
+    assert always["q_predicted"] is None
+    for change, message in [
+        ("agent.lr=1", "cannot change"),
+        ("env.id=CartPole-v1", "has 4 numbers"),
+    ]:
+        with pytest.raises(UserError, match=message):
+            rlrun("eval", run, change)
 
 
 def test_with_no_display_watch_says_what_to_type(finished_run):

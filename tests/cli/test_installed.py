@@ -25,13 +25,20 @@ def test_it_trains_plots_and_evaluates_from_any_folder(tmp_path):
     run(sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--target", site, wheel)
 
     def installed(*words):
-        return run(site / "bin/rlrun", *words, cwd=work, env=os.environ | {"PYTHONPATH": str(site)})
+        return run(
+            site / "bin/rlrun",
+            *words,
+            cwd=work,
+            env=os.environ
+            | {"PYTHONPATH": str(site), "NUMBA_CACHE_DIR": str(tmp_path / "kernels")},
+        )
 
     overrides = ("schedule.total_steps=3000", "network.activation=tanh", "agent.prioritized=true")
     output = installed(*overrides)
-    assert list(site.rglob("dense_kernels.predict-*.nbi")), "the installed copy is the one that ran"
+    assert list(site.rglob("forward*.pyc"))
+    assert list(tmp_path.glob("kernels/predict-*"))
     (folder,) = (work / "outputs").iterdir()
-    assert output.endswith(f"Run folder: outputs/{folder.name}\n")
+    assert f"Run folder: outputs/{folder.name}\n" in output
     assert (record(folder)["status"], record(folder)["step"]) == ("finished", 3000)
 
     installed(*overrides, f"hydra.run.dir={tmp_path / 'cached'}")

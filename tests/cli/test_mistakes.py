@@ -7,7 +7,7 @@ import pytest
 
 from rlrun import errors
 from rlrun.errors import UserError
-from tests.running import finish, probe, record, rlrun, start, train
+from tests.running import case, finish, probe, record, rlrun, start, train
 
 MISTAKES = {
     "agent.gamma=1.5": "agent.gamma must be a number from 0 to 1",
@@ -46,17 +46,40 @@ MISTAKES = {
     "env=cartpole env.input_scale=[1,2]": "env.input_scale has 2 factors",
     "env=gym": "env.id is not set",
     "env=gym env.id=CartPol-v1": "Did you mean CartPole-v1",
-    "env=gym env.id=Pendulum-v1": "DQN needs discrete actions",
+    "env=gym env.id=Pendulum-v1": "DQN needs discrete actions. Add: .*DiscretizeAction",
     "env=gym env.id=no_such_module:Env": "no module no_such_module",
     "env=gym env.id=tests.probes:Chian": "Did you mean Chain",
     "env=gym env.id=tests.probes:NotAnEnv": "not a subclass of gymnasium.Env",
-    "env=gym env.id=tests.probes:TextEnv": "Text have no fixed size",
+    "env=gym env.id=tests.probes:TextEnv": "Text, of no fixed size. .*ObservationWrapper",
     "env=gym env.id=tests.probes:Chain network=cnn": "draws no frames",
     "env=cartpole +env.kwargs.colour=red": "env.kwargs do not suit .* 'colour'",
     "-m agent.gamma=0.9,7": "agent.gamma must be .*\nNo job was started",
     "-m env=cartpole,cartpol": "Did you mean cartpole",
     "-m seed=0,-1": "seed must be",
     "-m seed=0,1 hydra.sweep.subdir=same": "Two jobs would share",
+    "env=gym env.id=MiniGrid-Empty-5x5-v0": "write package:MiniGrid-Empty-5x5-v0",
+    "agent.tau=0.1": "Did you mean agent.target_tau",
+    "agent.colour=1": "no setting agent.colour. See them all",
+    "agent=dqn agent.algorithm=ddqnn": "Did you mean ddqn",
+    "agent.target_tau=0.1 schedule.target_sync_every=5": "Set one to null",
+    "agent.huber_delta=soft": "must be auto or a number above 0",
+    "env=cartpole network.conv=[{channels:4}]": "network.conv would have no effect",
+    "env=cartpole network=cnn env.input_scale=[1,1,1,1]": "env.input_scale would have no effect",
+    "env=cartpole env.frame_size=9": "env.frame_size would have no effect",
+    "-m agent.priority_alpha=0.1,0.2": "agent.priority_alpha would have no effect",
+    "schedule.warmup_steps=5 schedule.warmup_share=0.5": "warmup_share would have no effect",
+    "env.max_episode_steps=1e9": "from 1 to 1,000,000",
+    "-m seed=range(100000000)": "from 1 to 20,000 values",
+    "-m seed=range(1000) agent.batch_size=range(1,1000)": "999,000 jobs, and the most",
+    "-m agent.lr=interval(0,1)": r"needs \+search=optuna",
+    "-m hydra/launcher=slurm hydra.launcher.mem_gb=1 agent.replay_capacity=1e8": "mem_gb asks for",
+    "watch --seconds 1e6 --out a.gif": "at most 120",
+    "env.id=tests.cases:OldStep": "breaks Gymnasium's API: step must return .* not 4 values",
+    "env.id=tests.cases:NoSeed": r"breaks Gymnasium's API: it must define reset\(self, \*, seed",
+    "env.id=tests.cases:NoInfo": "breaks Gymnasium's API: reset must return .* not ndarray",
+    "env.wrappers=[tests.cases:Sign]": "not a subclass of gymnasium.Wrapper",
+    "network.module=tests.cases:Sign": "not a subclass of torch.nn.Module",
+    "init_from=nowhere": "init_from=nowhere is not a run's folder",
     "eval": "no runs under outputs",
     "eval nowhere": "nowhere is not a folder",
     "eval --checkpoint worst": "invalid choice",
@@ -80,8 +103,19 @@ def test_mistake(words):
 )
 def test_a_missing_extra_gives_the_install_command(words, extra, monkeypatch):
     monkeypatch.setattr(errors, "find_spec", lambda module: None)
-    with pytest.raises(UserError, match=re.escape(f"pip install '.[{extra}]'")):
+    with pytest.raises(UserError, match=re.escape(f'pip install ".[{extra}]"')):
         rlrun(*words.split())
+
+
+def test_a_misspelt_atari_argument_is_named():
+    pytest.importorskip("ale_py")
+    with pytest.raises(UserError, match="Did you mean frameskip"):
+        rlrun("env=atari", "+env.kwargs.frame_skip=2")
+
+
+def test_floats_in_a_picture_of_bytes_are_refused():
+    with pytest.raises(UserError, match="declared as uint8, but holds float64"):
+        train("run", *case("FloatPicture"))
 
 
 def test_the_real_command_prints_one_line_and_fails():

@@ -2,17 +2,20 @@ import json
 import resource
 import shutil
 import signal
+import sys
 from pathlib import Path
 
 import pytest
 import torch
 
 from rlrun import load_policy
-from rlrun.errors import UserError
+from rlrun.agent import devices
+from rlrun.errors import UserError, command_line
 from rlrun.runs import resume_state
 from rlrun.runs.folder import RunFolder
 from tests.running import (
     SHORT,
+    case,
     contents,
     finish,
     has_trained,
@@ -25,6 +28,8 @@ from tests.running import (
     train,
     wait_until,
 )  # fmt: skip
+
+TINY_ATARI = ("agent.replay_capacity=300", "agent.batch_size=2", "schedule.train_every=60")
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
@@ -57,12 +62,55 @@ def test_an_extended_run_is_the_longer_run_with_the_same_decays(loss, monkeypatc
     assert not list(Path("run/checkpoints/replay").glob("*-0-*"))
 
 
-def test_with_no_saved_state_resume_starts_over(finished_run):
+def test_a_run_that_never_saved_starts_over(finished_run):
     expected = results(finished_run)
     shutil.rmtree(finished_run / "checkpoints")
-    edit_record(finished_run, status="running")
+    edit_record(finished_run, status="running", saved=False)
     rlrun("resume")
     assert results(finished_run) == expected
+
+
+def test_a_run_that_has_lost_its_saved_state_is_refused(finished_run):
+    (finished_run / "checkpoints/resume.pt").unlink()
+    edit_record(finished_run, status="interrupted")
+    refused(finished_run, "resume.pt is missing", "resume")
+    refused(finished_run, "resume.pt is missing", *SHORT, f"hydra.run.dir={finished_run}")
+
+
+def test_only_what_rlrun_wrote_is_deleted():
+    own = Path("run/checkpoints/replay/2024-01-02.npz")
+    own.parent.mkdir(parents=True)
+    own.write_text("precious")
+    train("run", *SHORT)
+    assert own.read_text() == "precious"
+
+
+@pytest.mark.parametrize(
+    ("module", "overrides"),
+    [
+        ("gymnasium", case("Curriculum", every=3)),
+        ("gymnasium", (*case("GlobalNumpy"), "env.num_envs=2")),
+        ("gymnasium", case("GlobalTorch")),
+        ("gymnasium", case("OldGenerator")),
+        ("gymnasium", case("Nim")),
+        ("Box2D", ("env=lunarlander",)),
+        ("pymunk", ("env=hillclimb",)),
+        ("ale_py", ("env=atari", "env.id=ALE/Breakout-v5", *TINY_ATARI)),
+    ],
+    ids=lambda value: value if isinstance(value, str) else value[-1][-20:],
+)
+def test_an_environment_comes_back_exactly(module, overrides, capsys):
+    pytest.importorskip(module)
+    common = (*overrides, "schedule.eval_every=67", "schedule.eval_episodes=1")
+    common += (
+        "schedule.warmup_steps=9",
+        "schedule.epsilon_decay_steps=99",
+        "schedule.log_every=67",
+    )
+    common += ("schedule.lr_decay_steps=99", "schedule.eval_max_steps=20")
+    rlrun("resume", train("run", *common, "schedule.total_steps=134"), "schedule.total_steps=268")
+    assert "not exact" not in capsys.readouterr().err
+    assert results("run") == results(train("long", *common, "schedule.total_steps=268"))
 
 
 def test_an_unrepeatable_environment_starts_a_new_episode_and_says_so(capsys):
@@ -156,10 +204,10 @@ def test_a_saved_index_that_is_out_of_range_never_reaches_a_kernel(finished_run,
 
 
 def test_a_newer_format_is_named(finished_run):
-    torch.save({"format_version": 2}, finished_run / "checkpoints/last.pt")
-    refused(finished_run, "last.pt has format version 2", "eval")
-    edit_record(finished_run, format_version=2)
-    refused(finished_run, "run.json has format version 2", "resume")
+    torch.save({"format_version": 99}, finished_run / "checkpoints/last.pt")
+    refused(finished_run, "last.pt has format version 99", "eval")
+    edit_record(finished_run, format_version=99)
+    refused(finished_run, "run.json has format version 99", "resume")
 
 
 def test_a_file_size_limit_keeps_the_previous_state_and_leaves_no_litter(finished_run):
@@ -192,11 +240,57 @@ def test_a_file_size_limit_keeps_the_previous_state_and_leaves_no_litter(finishe
     ],
 )
 def test_a_bad_value_fails_the_run_and_keeps_the_last_good_checkpoint(fault, message):
-    options = ("schedule.total_steps=600", "schedule.eval_every=100", "schedule.eval_episodes=1")
+    options = ("schedule.total_steps=600", "schedule.eval_every=0")
     with pytest.raises(UserError, match=message) as raised:
         train("run", *probe("Faulty", fault=fault), *options)
     assert (record("run")["status"], record("run")["error"]) == ("failed", str(raised.value))
     assert abs(load_policy("run").q_values([1])).max() < 10
+
+
+def test_the_latest_policy_is_kept_when_the_environment_raises():
+    with pytest.raises(ZeroDivisionError):
+        train(
+            "run",
+            *probe("Faulty", fault="raise"),
+            "schedule.total_steps=600",
+            "schedule.eval_every=0",
+        )
+    assert torch.load("run/checkpoints/last.pt", weights_only=True)["step"] == 300
+
+
+def test_training_outlives_a_closed_pipe():
+    process = start(*case("Chatty"), "schedule.total_steps=3000", "hydra.run.dir=run")
+    process.stdout.close(), process.stderr.close()
+    assert process.wait(60) == 0
+    assert record("run")["status"] == "finished"
+    process = start("compare", "run")
+    process.stdout.close()
+    assert (process.stderr.read(), process.wait(60)) == ("", 0)
+
+
+def test_files_that_windows_holds_for_a_while_lose_nothing(finished_run, monkeypatch):
+    def locked(method, name, times):
+        real, refusals = getattr(Path, method), iter(range(times))
+
+        def attempt(path, *arguments, **options):
+            if (
+                path.name == name
+                and arguments[:1] in (("ab",), (path.with_suffix(""),))
+                and next(refusals, None) is not None
+            ):
+                raise PermissionError(13, "The file is being used by another process")
+            return real(path, *arguments, **options)
+
+        monkeypatch.setattr(Path, method, attempt)
+
+    locked("replace", "run.json.partial", 2)
+    locked("open", "episodes.csv", 12)
+    assert results(train("run", *SHORT)) == results(finished_run)
+
+
+def test_commands_are_quoted_for_windows_there(monkeypatch):
+    monkeypatch.setattr(sys, "platform", "win32")
+    assert command_line("resume", r"my runs\a") == r'rlrun resume "my runs\a"'
 
 
 class Payload:
@@ -215,3 +309,15 @@ def test_someone_elses_folder_is_only_data(finished_run):
     torch.save({"format_version": 1, "weights": Payload()}, finished_run / "checkpoints/last.pt")
     refused(finished_run, "damaged", "eval")
     assert not Path("ran").exists()
+
+
+def test_the_precision_that_auto_chose_is_recorded_and_kept(finished_run, monkeypatch):
+    assert record(finished_run)["precision"] == "float32"
+    monkeypatch.setattr(devices, "LARGE_NETWORK", 0)
+    monkeypatch.setattr(devices, "has_quick_bfloat16", lambda: True)
+    job = (*probe("Cue", kind="channels_first"), "device=cpu", "schedule.total_steps=10")
+    assert record(train("run", *job))["precision"] == "bfloat16"
+    monkeypatch.setattr(devices, "has_quick_bfloat16", lambda: False)
+    rlrun("resume", "run", "schedule.total_steps=20")
+    assert record("run")["precision"] == "bfloat16"
+    assert record(train("elsewhere", *job))["precision"] == "float32"

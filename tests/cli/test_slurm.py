@@ -75,3 +75,8 @@ def test_a_preempted_sweep_continues_to_the_same_results(slurm, tmp_path):
     logs = [log.read_text() for log in tmp_path.glob("sweep/.submitit/*/*.err")]
     assert sum("Resuming" in log for log in logs) == 2
     assert results("sweep/1") == results(train("alone", *job, "seed=1"))
+
+    ended = finish(start("resume", "sweep", "schedule.total_steps=4100"))
+    assert ended.returncode == 0, ended.stderr
+    logs = [log.read_text() for log in tmp_path.glob("sweep/.submitit/*/*.err")]
+    assert sum("from step 4,000" in log for log in logs) == 2, "resume submits them again"

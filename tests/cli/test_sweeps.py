@@ -1,15 +1,26 @@
 import os
 import shutil
 import signal
+import time
 from pathlib import Path
 
 import psutil
 import pytest
+import torch
 import yaml
 
+from rlrun.errors import UserError
+from rlrun.experiments.cluster import Cluster
+from rlrun.experiments.launch import Launch
+from rlrun.experiments.pool import gpu_places
+from rlrun.experiments.runner import Runner
+from rlrun.experiments.sweep import open_plan, plan_jobs, plan_run
+from rlrun.runs.plan import Plan
 from tests.running import (
     ROOT,
     SHORT,
+    case,
+    contents,
     finish,
     has_trained,
     probe,
@@ -22,11 +33,17 @@ from tests.running import (
 )  # fmt: skip
 
 SWEEP = ("-m", "hydra.sweep.dir=sweep", "hydra.launcher.n_jobs=2")
+BRIEF = ("schedule.total_steps=600", "schedule.eval_every=0")
 
 
 def test_jobs_give_the_same_results_as_alone():
     # The convolution shows whether a worker's thread count reaches the results.
-    common = ("env=puckworld", "schedule.total_steps=150", "schedule.eval_every=0")
+    common = (
+        "env=puckworld",
+        "schedule.total_steps=150",
+        "schedule.eval_every=0",
+        "schedule.eval_episodes=1",
+    )
     ended = finish(start(*SWEEP, *common, "network=mlp,cnn", "seed=0,1"))
     assert ended.returncode == 0, ended.stderr
     assert "network=cnn" in ended.stdout
@@ -36,59 +53,162 @@ def test_jobs_give_the_same_results_as_alone():
     assert results("sweep/3") == results(train("cnn", *common, "network=cnn", "seed=1"))
 
 
+def statuses(sweep="sweep"):
+    return [record(job.parent)["status"] for job in sorted(Path(sweep).glob("*/run.json"))]
+
+
 def test_failures_in_a_users_environment_are_listed_and_stop_no_other_job():
     shutil.copy(ROOT / "tests/probes.py", "my_module.py")
     env = ("env=gym", "env.id=my_module:Faulty", "+env.kwargs.fault=raise,reward,none")
-    ended = finish(start(*SWEEP, *env, "schedule.total_steps=400"))
-    assert ended.returncode == 1
-    assert [record(f"sweep/{job}")["status"] for job in range(3)] == [
-        "failed",
-        "failed",
-        "finished",
-    ]
+    ended = finish(start(*SWEEP, *env, "schedule.total_steps=400", "hydra.launcher.n_jobs=1"))
+    assert (ended.returncode, statuses()) == (1, ["failed", "failed", "finished"])
     assert "Traceback" in ended.stderr
     *_, first, second = ended.stderr.splitlines()
     assert "sweep/0: ZeroDivisionError" in first
     assert "sweep/1: Stopped at step 300" in second
 
 
-@pytest.mark.parametrize("blow", ["ctrl-c", "killed worker"])
-def test_a_stopped_sweep_leaves_no_process_and_resume_finishes_it(blow):
-    job = (*probe("Constant", length=5, delay=0.001), "schedule.total_steps=1500")
-    job += ("schedule.log_every=50", "schedule.eval_every=0")
+@pytest.mark.parametrize("launcher", ["hydra.launcher.n_jobs=1", "hydra/launcher=submitit_local"])
+def test_a_job_that_exits_or_dies_fails_by_name_and_the_rest_finish(launcher):
+    ended = finish(start(*SWEEP[:2], launcher, *case("Breaks", how="die,exit,no"), *BRIEF))
+    assert (ended.returncode, statuses()) == (1, ["failed", "failed", "finished"])
+    assert "Traceback" not in ended.stderr
+    assert "Sweep folder" in ended.stdout
+    *_, first, second = ended.stderr.splitlines()
+    assert first.startswith("  sweep/0: ")
+    assert second == "  sweep/1: The environment or network called sys.exit()."
+
+
+def test_a_single_run_that_exits_fails():
+    with pytest.raises(UserError, match=r"called sys\.exit"):
+        train("run", *case("Breaks", how="exit"), *BRIEF)
+    assert record("run")["status"] == "failed"
+
+
+def gone(processes):
+    _, alive = psutil.wait_procs(processes, timeout=3)
+    return all(process.status() == psutil.STATUS_ZOMBIE for process in alive)
+
+
+@pytest.mark.parametrize("blow", ["ctrl-c", "killed parent"])
+def test_a_stopped_sweep_saves_leaves_no_process_and_resume_finishes_it(blow):
+    job = (*probe("Constant", length=5, delay=0.001), "schedule.total_steps=600")
+    job += ("schedule.log_every=50", "schedule.eval_every=0", "schedule.eval_episodes=1")
     process = start(*SWEEP, *job, "seed=0,1,2,3")
     wait_until(lambda: has_trained("sweep/0") or has_trained("sweep/1"), process)
     children = psutil.Process(process.pid).children(recursive=True)
-    if blow == "ctrl-c":
-        os.killpg(process.pid, signal.SIGINT)
-    else:
-        next(child for child in children if "LokyProcess" in str(child.cmdline())).kill()
+    os.killpg(process.pid, signal.SIGINT) if blow == "ctrl-c" else process.kill()
     ended = finish(process)
     assert ended.returncode != 0
-    assert ended.stderr.endswith("rlrun resume sweep\n")
+    assert blow != "ctrl-c" or ended.stderr.endswith("rlrun resume sweep\n")
     assert "Traceback" not in ended.stderr
-    _, alive = psutil.wait_procs(children, timeout=2)
-    assert all(child.status() == psutil.STATUS_ZOMBIE for child in alive)
+    assert gone(children)
+    assert set(statuses()) == {"interrupted"}
     assert not Path("sweep/3/run.json").exists()
-    if blow == "ctrl-c":
-        assert {record(job.parent)["status"] for job in Path().glob("sweep/*/run.json")} == {
-            "interrupted"
-        }
 
-    assert finish(start("resume", "sweep")).returncode == 0
-    assert [record(f"sweep/{job}")["status"] for job in range(4)] == ["finished"] * 4
+    rlrun("resume", "sweep", "hydra.launcher.n_jobs=1")
+    assert statuses() == ["finished"] * 4
     assert results("sweep/0") == results(train("alone", *job))
 
 
-def test_folders_may_be_named_after_settings():
-    rlrun(*SWEEP[:2], "hydra.launcher.n_jobs=1", "hydra.sweep.subdir=s${seed}", *SHORT, "seed=5,6")
-    assert [record(f"sweep/s{seed}")["config"]["seed"] for seed in (5, 6)] == [5, 6]
+@pytest.mark.parametrize("launch", [("hydra.run.dir=sweep/0",), SWEEP])
+def test_a_second_signal_ends_a_job_that_hangs(launch):
+    process = start(*launch, *case("Breaks", how="hang"), *BRIEF)
+    wait_until(Path("hanging").exists, process)
+    children = psutil.Process(process.pid).children(recursive=True)
+    process.terminate()
+    time.sleep(1.2)
+    process.terminate()
+    assert process.wait(10) > 128
+    assert gone(children)
 
 
-def test_optuna_finds_the_job_with_the_best_final_score():
-    pytest.importorskip("hydra_plugins.hydra_optuna_sweeper")
-    search = ("+search=optuna", "hydra.sweeper.n_trials=4", "agent.gamma=interval(0.5,1.0)")
-    ended = finish(start(*SWEEP[:2], "hydra.launcher.n_jobs=1", *SHORT, *search))
-    assert ended.returncode == 0, ended.stderr
+def test_launching_again_runs_only_the_new_jobs():
+    sweep = (*SWEEP[:2], "hydra.launcher.n_jobs=1", *SHORT, "agent=dqn,ddqn")
+    rlrun(*sweep, "seed=0")
+    before = contents("sweep/1")
+    rlrun(*sweep, "seed=0,1")
+    configs = [record(f"sweep/{job}")["config"] for job in range(4)]
+    jobs = [(config["agent"]["algorithm"], config["seed"]) for config in configs]
+    assert jobs == [("dqn", 0), ("ddqn", 0), ("dqn", 1), ("ddqn", 1)]
+    assert contents("sweep/1") == before
+
+
+def planned(*words):
+    launch = Launch(["hydra.sweep.dir=sweep", *words])
+    runner = Runner(plan := open_plan(launch))
+    return plan, plan_jobs(launch, plan, runner, launch.grid())
+
+
+def test_swept_values_give_the_configs_that_each_would_alone():
+    swept = ("env=cartpole,acrobot", "schedule.epsilon_end=0.2,0.3", "network.hidden=[4],[5,6]")
+    _, jobs = planned("schedule=constant", *swept, "env.id=CartPole-v1,Acrobot-v1")
+    assert len(jobs) == 16
+    for job in jobs[::3]:
+        assert job.config == plan_run(Launch(job.overrides)).config
+
+
+@pytest.mark.parametrize(
+    ("subdir", "names"),
+    [("s${seed}", ["s5", "s6"]), ("${hydra.job.override_dirname}", ["seed=5", "seed=6"])],
+)
+def test_folders_may_be_named_after_settings(subdir, names):
+    _, jobs = planned(f"hydra.sweep.subdir={subdir}", "seed=5,6")
+    assert [job.folder.path.name for job in jobs] == names
+
+
+def test_a_clusters_job_asks_for_what_it_needs_whatever_this_machine_has():
+    words = ("hydra/launcher=slurm", "device=cuda:7", "threads=3", "agent.replay_capacity=1e10")
+    plan, (job,) = planned(*words)
+    asked = Cluster(plan).parameters([job.spec])
+    assert (asked["gpus_per_node"], asked["cpus_per_task"]) == (1, 3)
+    assert 720 < asked["mem_gb"] < 1000  # 72 bytes for each observation.
+
+
+def test_resume_takes_no_commands_from_a_folder():
+    plan, _ = planned("hydra/launcher=slurm", "hydra.launcher.setup=[touch ran]")
+    plan.write()
+    with pytest.raises(UserError, match="give that override to resume"):
+        rlrun("resume", "sweep")
+
+
+def test_workers_spread_over_gpus_within_their_memory(monkeypatch):
+    _, (job,) = planned("network=cnn")
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 3)
+    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda gpu: ([5, 1, 2][gpu] * 10**9, 0))
+    assert gpu_places([job.spec]) == [0, 2, 0, 0]
+
+
+def test_a_search_resumes_averages_seeds_and_confirms_its_best(capsys):
+    pytest.importorskip("optuna")
+    search = ("+search=optuna", "hydra.launcher.n_jobs=1", "hydra.sweeper.confirm_seeds=5")
+    search += (*case("Paid"), "schedule.total_steps=20", "schedule.eval_every=0", "seed=0,1")
+    search += ("+env.kwargs.pay=range(2,4)", "agent.lr=tag(log,interval(1e-4,1e-2))")
+    rlrun(*SWEEP[:2], *search, "hydra.sweeper.n_trials=2")
+    first = contents("sweep/0")
+    plan = Plan.read(Path("sweep"))
+    plan.search["n_trials"] = 6  # As if it had been stopped after two.
+    plan.write()
+    capsys.readouterr()
+    rlrun("resume", "sweep")
+    assert contents("sweep/0") == first
+    runs = [record(f"sweep/{job}") for job in range(12)]
+    assert {run["config"]["env"]["kwargs"]["pay"] for run in runs} == {2, 3}
+    means = [
+        (a["final_return"] + b["final_return"]) / 2
+        for a, b in zip(runs[::2], runs[1::2], strict=True)
+    ]
     best = yaml.safe_load(Path("sweep/optimization_results.yaml").read_text())
-    assert best["best_value"] == max(record(f"sweep/{job}")["final_return"] for job in range(4))
+    assert best["best_value"] == max(means)
+    fresh = {record(run)["config"]["seed"] for run in Path("sweep/confirm").iterdir()}
+    assert fresh == set(range(1000, 1005))
+    out = capsys.readouterr().out
+    assert "beat the defaults, so use:\n  rlrun env=gym" in out
+    assert f"agent.lr={best['best_params']['agent.lr']}" in out
+
+
+def test_a_search_with_a_failed_trial_says_so():
+    pytest.importorskip("optuna")
+    search = ("+search=optuna", "hydra.sweeper.n_trials=6", "hydra.sweeper.confirm_seeds=0")
+    with pytest.raises(UserError, match="of the jobs failed"):
+        rlrun(*SWEEP, *search, "hydra.launcher.n_jobs=1", *case("Breaks", how="exit,no"), *BRIEF)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-from rlrun.envs import shaping
+from rlrun.adapters import shaping
 
 LEFT, RIGHT, UP, DOWN, COAST = range(5)
 
@@ -76,12 +76,10 @@ def test_the_books_version_ends_at_the_target(y, reward, ends):
 def test_the_reference_controller_gets_its_published_score(name, expected):
     env, total = make(name), 0
     for seed in range(200, 500):
-        observation, over = env.reset(seed=seed)[0], False
+        env.reset(seed=seed)
+        over = False
         while not over:
-            x, y, vx, vy, tx, ty = observation.tolist()
-            ex, ey = tx - x - 6 * vx, ty - y - 6 * vy
-            action = (RIGHT if ex > 0 else LEFT) if abs(ex) > abs(ey) else UP if ey > 0 else DOWN
-            observation, reward, terminated, truncated, _ = env.step(action)
+            _, reward, terminated, truncated, _ = env.step(env.unwrapped.reference_action())
             total, over = total + reward, terminated or truncated
     assert total / 300 == pytest.approx(expected, rel=0.1)
 
@@ -99,7 +97,17 @@ def test_maxbias_pays_nothing_at_a_and_slightly_less_at_b():
     assert (np.mean(rewards), np.std(rewards)) == pytest.approx((-0.1, 1), abs=0.03)
 
 
+def shaped(name, reward=-1, before=0, after=0, terminated=False):
+    return shaping.SHAPINGS[name](shaping.Step([before], [after], reward, terminated, gamma=0.5))
+
+
 def test_shaped_rewards():
-    assert [shaping.cartpole(1, None, fell) for fell in (False, True)] == [1, -10]
-    assert [shaping.mountaincar(-1, [x, 0], False) for x in (-0.5, 0.25, 0.5)] == [0, 1.5625, 10]
-    assert [shaping.clip(reward, None, False) for reward in (-7, 0.5, 7)] == [-1, 0.5, 1]
+    assert [shaped("cartpole", 1, terminated=fell) for fell in (False, True)] == [1, -10]
+    assert [shaped("mountaincar", after=x) for x in (-0.5, 0.25, 0.5)] == [0, 1.5625, 10]
+    assert [shaped("clip", reward) for reward in (-7, 0.5, 7)] == [-1, 0.5, 1]
+
+
+def test_the_potential_of_mountain_cars_bonus_pays_nothing_for_lingering():
+    assert shaped("mountaincar_potential", before=-0.5) == -1 + 0.5 * 1
+    assert shaped("mountaincar_potential") == -1 + 0.5 * 1 - 1
+    assert shaped("mountaincar_potential", after=0.5, terminated=True) == -1 - 1

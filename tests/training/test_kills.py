@@ -16,7 +16,7 @@ COMMON = (
     *("schedule.eval_every=130", "schedule.eval_episodes=1", "env.max_episode_steps=40"),
 )
 APPROXIMATORS = {  # The overrides, and how many steps to allow for each kill.
-    "dense": (("env=cartpole", "agent.loss=huber", *COMMON), 4000),
+    "dense": (("env=cartpole", *COMMON), 4000),
     "torch": (("env=puckworld", "network=cnn", "agent.batch_size=8", *COMMON), 200),
 }
 

@@ -7,9 +7,14 @@ import pytest
 
 from rlrun import load_policy
 from tests.probes import KINDS
-from tests.running import probe, record, table, train
+from tests.running import case, probe, record, table, train
 
-QUICK = ("agent.gamma=0.5", "schedule.total_steps=2000", "schedule.target_sync_every=50")
+QUICK = (
+    "agent.gamma=0.5",
+    "schedule.total_steps=3000",
+    "agent.target_tau=0.05",
+    "schedule.eval_episodes=1",
+)
 ONE = np.ones(1, np.float32)
 
 
@@ -38,6 +43,28 @@ def test_every_mix_of_options_discounts_a_delayed_reward(dueling, prioritized, l
     assert policy.act(2) == 1
 
 
+@pytest.mark.parametrize("pay", [1e-3, 1e6])
+@pytest.mark.parametrize("network", [(), ("network.precision=bfloat16", "agent.batch_size=16")])
+def test_every_action_reaches_its_true_value_in_any_units(pay, network):
+    policy = load_policy(train("run", *probe("Chain", pay=pay), *QUICK, *network))
+    found = np.array([policy.q_values(s) for s in range(3)]) / pay
+    assert found == pytest.approx(np.array([[0.25, 0.25], [0.5, 0.5], [0, 1]]), abs=0.03)
+    assert table("run", "train").q_mean.iloc[-1] == pytest.approx(0.5 * pay, rel=0.3)
+
+
+def test_a_rare_large_loss_counts_in_full():
+    run = train("run", *probe("Gamble"), "schedule.total_steps=12000", "schedule.eval_episodes=1")
+    assert load_policy(run).q_values(ONE) == pytest.approx([0, 1 - 0.05 * 60], abs=0.7)
+
+
+def test_a_table_of_features_is_scaled_feature_by_feature(capsys):
+    run = train(
+        "run", *case("Table"), "schedule.total_steps=4000", "schedule.final_eval_episodes=200"
+    )
+    assert "Observing 64 numbers." in capsys.readouterr().err
+    assert record(run)["final_return"] > 0.9
+
+
 def test_a_linear_network_on_discrete_states_is_a_table():
     options = ("network=linear", "agent.lr=0.02", "agent.n_step=1", "env.num_envs=4")
     policy = load_policy(train("run", *probe("Chain"), *QUICK, *options))
@@ -48,11 +75,13 @@ def test_a_linear_network_on_discrete_states_is_a_table():
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_default_settings_learn_from_every_kind_of_observation(kind):
-    run = train("run", *probe("Cue", kind=kind), "schedule.total_steps=800")
+    run = train(
+        "run", *probe("Cue", kind=kind), "schedule.total_steps=800", "schedule.eval_every=0"
+    )
     policy, show = load_policy(run), KINDS[kind][1]
     assert [policy.act(show(cue)) for cue in (0, 1)] == [-3, -2]
     assert table(run, "eval").return_mean.iloc[-1] == 4
-    is_image = "image" in kind or "channels" in kind
+    is_image = any(word in kind for word in ("image", "channels", "mixed"))
     assert record(run)["config"]["network"]["kind"] == ("cnn" if is_image else "mlp")
 
 
@@ -65,5 +94,5 @@ def test_default_settings_learn_from_every_kind_of_observation(kind):
     ],
 )
 def test_learns_from_rendered_frames_flattened_images_and_in_bfloat16(options):
-    run = train("run", *probe("Cue"), *options, "schedule.total_steps=800")
+    run = train("run", *probe("Cue"), *options, "schedule.total_steps=800", "schedule.eval_every=0")
     assert table(run, "eval").return_mean.iloc[-1] == 4

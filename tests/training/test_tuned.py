@@ -1,20 +1,21 @@
 """Full runs on the shipped settings reach their scores."""
 
-import json
-
 import pytest
 
 from rlrun import load_policy
-from tests.running import rlrun, train
+from tests.running import evaluate, train
 
 pytestmark = pytest.mark.slow
 
 SCORES = {
-    "env=puckworld": -66,
+    "env=puckworld": -64,
     "env=puckworld_book": -11,
     "env=puckworld network=cnn": -90,
     "env=cartpole": 475,
     "env=mountaincar": -110,
+    "env=mountaincar_shaped": -120,
+    "env=gym env.id=MountainCar-v0": -110,
+    "env=gym env.id=LunarLander-v3": 200,
     "env=acrobot": -90,
     "env=lunarlander": 200,
     "env=hillclimb": 600,
@@ -23,21 +24,18 @@ SCORES = {
 }
 
 
-def evaluate(overrides, episodes, capsys):
-    train("run", *overrides.split())
-    capsys.readouterr()
-    rlrun("eval", "run", "--episodes", episodes, "--json")
-    return json.loads(capsys.readouterr().out)["return_mean"]
+def score(overrides, episodes, capsys):
+    return evaluate(capsys, train("run", *overrides.split()), "--episodes", episodes)["return_mean"]
 
 
 @pytest.mark.parametrize("overrides", SCORES)
 def test_reaches_its_score(overrides, capsys):
-    assert evaluate(overrides, 100, capsys) >= SCORES[overrides]
+    assert score(overrides, 100, capsys) >= SCORES[overrides]
 
 
 def test_blackjack_is_played_well(capsys):
     # The best play gets about -0.045, and the dealer's own rule about -0.08.
-    assert evaluate("env=gym env.id=Blackjack-v1", 100_000, capsys) > -0.06
+    assert score("env=gym env.id=Blackjack-v1", 100_000, capsys) > -0.06
 
 
 def test_double_dqn_overestimates_less_on_maxbias():

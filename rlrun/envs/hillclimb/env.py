@@ -18,17 +18,16 @@ from rlrun.envs.hillclimb.car import (
     Car,
 )
 from rlrun.envs.hillclimb.ground import TURF, Ground
+from rlrun.envs.hillclimb.scene import FULL_TANK, STEPS_PER_SECOND, Scene
 from rlrun.envs.hillclimb.track import COIN_HEIGHT, COINS, FINISH, FUEL_CANS, Track
 
 if TYPE_CHECKING:
     import pygame
 
-STEPS_PER_SECOND = 15
 TICKS_PER_STEP = 3
 TICK = 1 / (STEPS_PER_SECOND * TICKS_PER_STEP)
 GRAVITY = 12.0
 
-FULL_TANK = 19 * STEPS_PER_SECOND  # steps: the engine burns fuel whatever the driver does
 CAN = 7 * STEPS_PER_SECOND
 COIN_REACH = 1.5
 COIN_BONUS = 0.25
@@ -47,7 +46,7 @@ _REFUEL_AT = (*FUEL_CANS, math.inf)
 _COIN_AT = (*COINS, math.inf)
 
 
-class HillClimb(DrawnEnv):
+class HillClimb(Scene, DrawnEnv):
     """Actions: 0 coast, 1 gas, 2 brake or reverse. In the air, gas lifts the nose; brake drops it.
 
     Observation, each entry scaled to about [-1, 1]:
@@ -85,9 +84,9 @@ class HillClimb(DrawnEnv):
         self.distance = 0.0
         self.fuel = FULL_TANK
         self.cans_taken = 0
-        self.coins_taken: set[int] = set()
+        self.coins_taken = set()
         self._coins_passed = 0
-        self.ending: str | None = None
+        self.ending = None
         self.refresh_window()
         return self._observe(*self.car.chassis.position), {"distance": 0.0}
 

@@ -1,28 +1,24 @@
 """The picture of a Hill Climb episode, in flat colours so that clips of it stay small."""
 
-from typing import TYPE_CHECKING
-
 import pygame
 
 from rlrun.envs.hillclimb.art.canvas import Canvas
 from rlrun.envs.hillclimb.art.dashboard import draw_dashboard
 from rlrun.envs.hillclimb.art.scenery import draw_backdrop, draw_ground, draw_prizes
 from rlrun.envs.hillclimb.art.vehicle import draw_car
-
-if TYPE_CHECKING:
-    from rlrun.envs.hillclimb.env import HillClimb
+from rlrun.envs.hillclimb.scene import Scene
 
 VIEW = (27.0, 15.2)  # the least width and height in view, in metres
 CAR_ACROSS = 0.27  # the share of the picture that lies behind the car
 _FRAMED = tuple(range(-8, 15))
 
 
-def draw(env: "HillClimb", surface: pygame.Surface) -> None:
+def draw(scene: Scene, surface: pygame.Surface) -> None:
     width, height = surface.get_size()
     scale = min(width / VIEW[0], height / VIEW[1])
-    x, y = env.car.chassis.position
+    x, y = scene.car.chassis.position
     # Following the mean ground as well as the car keeps bumps from shaking the picture.
-    ground = sum(env.track.heights(x, _FRAMED)) / len(_FRAMED)
+    ground = sum(scene.track.heights(x, _FRAMED)) / len(_FRAMED)
     centre = min(max((y + ground) / 2 + 1.8, y - 3.5), y + 4)
     # Whole pixels keep the edges of the scenery from shimmering.
     left = round(x * scale - CAR_ACROSS * width)
@@ -31,7 +27,7 @@ def draw(env: "HillClimb", surface: pygame.Surface) -> None:
     screen = Canvas(surface, scale, (0, height))
 
     draw_backdrop(screen, x)
-    draw_prizes(world, env)
-    draw_ground(world, env.track)
-    draw_car(world, env)
-    draw_dashboard(screen, env)
+    draw_prizes(world, scene)
+    draw_ground(world, scene.track)
+    draw_car(world, scene)
+    draw_dashboard(screen, scene)

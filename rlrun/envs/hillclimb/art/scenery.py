@@ -1,10 +1,10 @@
 """The sky, the distant hills, the ground and what stands on it."""
 
 import math
-from typing import TYPE_CHECKING
 
 from rlrun.envs.hillclimb.art.canvas import GOLD, INK, RED, WHITE, Canvas
 from rlrun.envs.hillclimb.ground import TURF
+from rlrun.envs.hillclimb.scene import Scene
 from rlrun.envs.hillclimb.track import (
     COIN_HEIGHT,
     COINS,
@@ -14,9 +14,6 @@ from rlrun.envs.hillclimb.track import (
     LAST_X,
     Track,
 )
-
-if TYPE_CHECKING:
-    from rlrun.envs.hillclimb.env import HillClimb
 
 SKY = ("#7cc8f0", "#8cd0f2", "#9dd8f4", "#b0e0f5", "#c4e8f5", "#d9f0f2")
 # Colours, each with the depth in metres at which it starts.
@@ -70,10 +67,10 @@ def draw_ground(world: Canvas, track: Track) -> None:
             stone.box("#a9784f", (-0.25, -0.15), (0.5, 0.3), rounding=0.15)
 
 
-def draw_prizes(world: Canvas, env: "HillClimb") -> None:
+def draw_prizes(world: Canvas, scene: Scene) -> None:
     """Coins, fuel and the finish, with the trees and signs behind them."""
     first, last = _on_track(world)
-    spots = {x: world.at((x, env.track.height(x))) for x in range(first, last + 1)}
+    spots = {x: world.at((x, scene.track.height(x))) for x in range(first, last + 1)}
     for x, spot in spots.items():
         if _noise(x + 0.6) < 0.06:
             tree = spot.at((0, 0), zoom=0.8 + 0.5 * _noise(x + 0.8))
@@ -82,9 +79,9 @@ def draw_prizes(world: Canvas, env: "HillClimb") -> None:
     for x, spot in spots.items():
         if x == FINISH:
             _flag(spot)
-        elif x in FUEL_CANS[env.cans_taken :]:
+        elif x in FUEL_CANS[scene.cans_taken :]:
             _fuel_can(spot)
-        elif x in COINS and x not in env.coins_taken:
+        elif x in COINS and x not in scene.coins_taken:
             draw_coin(spot.at((0, COIN_HEIGHT)))
 
 

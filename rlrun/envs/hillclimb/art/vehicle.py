@@ -1,13 +1,10 @@
 """The buggy, its suspension and its driver."""
 
 import math
-from typing import TYPE_CHECKING
 
 from rlrun.envs.hillclimb.art.canvas import GOLD, INK, WHITE, Canvas, Point
 from rlrun.envs.hillclimb.car import AXLES, BRAKE, GAS, HEAD, HEAD_RADIUS, WHEEL_RADIUS
-
-if TYPE_CHECKING:
-    from rlrun.envs.hillclimb.env import HillClimb
+from rlrun.envs.hillclimb.scene import Scene
 
 PAINT, SHADE, STEEL, JACKET, SKIN = "#ff7a29", "#d9531a", "#c9d3df", "#2d62c9", "#ffcfa3"
 BODY = [(-1.62, 0.55), (-0.8, 0.55), (-0.55, 0.28), (0.3, 0.28), (0.55, 0.58), (1.35, 0.46),
@@ -15,15 +12,15 @@ BODY = [(-1.62, 0.55), (-0.8, 0.55), (-0.55, 0.28), (0.3, 0.28), (0.55, 0.58), (
         (-1.55, 0.1)]  # fmt: skip
 
 
-def draw_car(world: Canvas, env: "HillClimb") -> None:
-    chassis = env.car.chassis
+def draw_car(world: Canvas, scene: Scene) -> None:
+    chassis = scene.car.chassis
     with world.smoothed(chassis.position, 2.6) as canvas:
         frame = canvas.at(chassis.position, chassis.angle)
-        if env.action == GAS:
-            _exhaust(frame, flicker=env.fuel % 2)
+        if scene.action == GAS:
+            _exhaust(frame, flicker=scene.fuel % 2)
         _driver(frame)
-        _body(frame, braking=env.action == BRAKE)
-        for x, wheel in zip(AXLES, env.car.wheels, strict=True):
+        _body(frame, braking=scene.action == BRAKE)
+        for x, wheel in zip(AXLES, scene.car.wheels, strict=True):
             _wheel(canvas.at(wheel.position, wheel.angle))
             _strut(frame, (x, 0.25), chassis.world_to_local(wheel.position))
 

@@ -1,0 +1,2 @@
+# @package _global_
+# The general defaults, which have every one of rlrun's additions on.

@@ -1,0 +1,20 @@
+defaults:
+  - submitit_local
+  - _self_
+cluster: slurm
+partition: null
+account: null
+qos: null
+comment: null
+constraint: null
+exclude: null
+gres: null
+cpus_per_gpu: null
+gpus_per_task: null
+mem_per_gpu: null
+mem_per_cpu: null
+signal_delay_s: 120
+max_num_timeout: 0
+array_parallelism: 256
+additional_parameters: {}
+setup: null

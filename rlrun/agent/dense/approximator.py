@@ -1,0 +1,84 @@
+"""The approximator whose work the kernels do, in the torch module's own memory."""
+
+import math
+
+import numpy as np
+import torch
+
+from rlrun.agent.approximator import Actor, Approximator
+from rlrun.agent.dense import backward, forward
+from rlrun.agent.dense.inputs import SPARSE, Inputs
+from rlrun.agent.dense.layers import Dense, share_weights
+from rlrun.agent.network import QNetwork
+from rlrun.agent.td import Batch
+from rlrun.compiling import bind
+from rlrun.config import AgentConfig
+
+CACHE_LINE = 64
+
+
+def aligned(*shape: int) -> np.ndarray:
+    """Zeros that start on a cache line. A vector load that straddles two takes twice as long."""
+    memory = np.zeros(math.prod(shape) + CACHE_LINE, np.float32)
+    start = -memory.ctypes.data % CACHE_LINE // memory.itemsize
+    return memory[start : start + math.prod(shape)].reshape(shape)
+
+
+def unit_count(dense: Dense) -> int:
+    return int(dense.layers[-1]["unit"] + dense.layers[-1]["outputs"])
+
+
+def dense_actor(dense: Dense, weights: np.ndarray, inputs: np.ndarray, masks: np.ndarray) -> Actor:
+    q = np.zeros((len(inputs), dense.layers[-1]["outputs"] - dense.dueling), np.float32)
+    greedy, units = np.zeros(len(inputs), np.int64), aligned(unit_count(dense) + inputs.shape[1])
+    return Actor(bind(forward.act, dense, weights, units, inputs, masks, q, greedy), q, greedy)
+
+
+class DenseApproximator(Approximator):
+    def __init__(
+        self, network: QNetwork, config: AgentConfig, batch: Batch, passes: list[int], dense: Dense
+    ) -> None:
+        super().__init__(network, config)
+        self._dense, size = dense, sum(weights.numel() for weights in network.parameters())
+        self._weights = aligned(len(self.networks), size)
+        for copy, vector in zip(self.networks, self._weights, strict=True):
+            share_weights(copy, vector)
+        self._optimiser = backward.Optimiser(
+            self._weights,
+            aligned(size),
+            aligned(size),
+            aligned(size),
+            config.adam_eps,
+            config.max_grad_norm or math.inf,
+            float(config.target_tau or 0),
+        )
+        rows = unit_count(dense), unit_count(dense), len(dense.layers), 2
+        kept, spare = (
+            forward.Pass(*(aligned(count, config.batch_size) for count in rows)) for _ in range(2)
+        )
+        sides = tuple(
+            Inputs(aligned(*raw.shape), np.zeros(raw.size // SPARSE, "u8"), np.zeros(1, "i8"))
+            for raw in batch.inputs
+        )
+        arrays = self._weights, np.array(passes), kept, spare, sides, batch.inputs, batch.q
+        self._predict = bind(forward.predict, dense, *arrays)
+        self._update = bind(
+            backward.update, dense, self._optimiser, sides[0], kept, spare.units, batch.gradient
+        )
+
+    def actor(self, network: QNetwork, inputs: np.ndarray, masks: np.ndarray) -> Actor:
+        return dense_actor(self._dense, self._weights[self.networks.index(network)], inputs, masks)
+
+    def predict(self) -> None:
+        self._predict()
+
+    def _step(self, lr: float, average_rate: float) -> None:
+        self._update(lr, average_rate, self.updates)
+
+    def sync_target(self) -> None:
+        self._weights[1] = self._weights[0]
+
+    def _moments(self) -> list[list[torch.Tensor]]:
+        sizes = [weights.numel() for weights in self.online.parameters()]
+        moments = self._optimiser.means, self._optimiser.squares
+        return [list(torch.from_numpy(vector).split(sizes)) for vector in moments]

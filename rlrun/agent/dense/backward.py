@@ -1,0 +1,175 @@
+"""The backward pass, and the optimiser's step."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from rlrun.agent.approximator import ADAM_BETAS, TINY
+from rlrun.agent.dense.arithmetic import (
+    ONE,
+    ZERO,
+    back_through_activation,
+    copy_row,
+    correlate,
+    f32,
+    matrix_and_bias,
+    multiply,
+)
+from rlrun.agent.dense.forward import Pass, mean_of_rows
+from rlrun.agent.dense.inputs import Inputs, first_gradient
+from rlrun.agent.dense.layers import Dense
+from rlrun.compiling import kernel
+
+
+class Optimiser(NamedTuple):
+    """Each vector is laid out as torch orders parameters: a layer's matrix, then its bias."""
+
+    weights: np.ndarray  # A row each for the online network, the target and any average.
+    gradient: np.ndarray
+    means: np.ndarray
+    squares: np.ndarray
+    eps: float
+    max_norm: float
+    target_tau: float
+
+
+@kernel
+def update(
+    network: Dense,
+    optimiser: Optimiser,
+    inputs: Inputs,
+    kept: Pass,
+    slopes: np.ndarray,
+    q_gradient: np.ndarray,
+    lr: float,
+    average_rate: float,
+    updates: int,
+) -> None:
+    _backward(network, optimiser.weights[0], inputs, kept, slopes, q_gradient, optimiser.gradient)
+    _adam(optimiser, lr, updates)
+    if optimiser.target_tau:
+        _follow(optimiser.weights[1], optimiser.weights[0], f32(optimiser.target_tau))
+    if average_rate:
+        _follow(optimiser.weights[2], optimiser.weights[0], f32(average_rate))
+
+
+@kernel
+def _backward(
+    network: Dense,
+    weights: np.ndarray,
+    inputs: Inputs,
+    kept: Pass,
+    slopes: np.ndarray,
+    q_gradient: np.ndarray,
+    gradient: np.ndarray,
+) -> None:
+    dy, means = slopes[network.layers[-1]["unit"] :], kept.means[0]
+    means.fill(0)
+    if network.dueling:
+        mean_of_rows(q_gradient, means)
+        for i in range(len(means)):
+            dy[-1, i] = means[i] * f32(len(q_gradient))
+    for action in range(len(q_gradient)):
+        for i in range(len(means)):
+            dy[action, i] = q_gradient[action, i] - means[i]
+
+    for index in range(len(network.layers) - 1, -1, -1):
+        layer = network.layers[index]
+        before = slice(layer["unit"] - layer["inputs"], layer["unit"])
+        rows = slice(layer["unit"], layer["unit"] + layer["outputs"])
+        dy, outputs = slopes[rows], kept.units[rows]
+        back_through_activation(dy.reshape(dy.size), outputs.reshape(dy.size), layer["activation"])
+        if layer["norm_eps"]:
+            _back_through_layer_norm(dy, kept.normed[rows], kept.factors[index], kept.means)
+        matrix = matrix_and_bias(weights, layer)[0]
+        matrix_gradient, bias_gradient = matrix_and_bias(gradient, layer)
+
+        # A ReLU that is off for the whole batch, as half of them can be, passes nothing back.
+        # Work on the rows of the others alone, with the gradient's memory to pack them in.
+        live = _pack_live_rows(dy, bias_gradient)
+        dy, packed = dy[: len(live)], matrix_gradient[: len(live)]
+        if index:
+            for row in range(len(live)):
+                copy_row(matrix, live[row], packed, row)
+            multiply(packed.T, dy, slopes[before])
+            correlate(dy, kept.units[before], packed)
+        else:
+            first_gradient(dy, inputs, packed)
+        _unpack_rows(matrix_gradient, live)
+
+
+@kernel
+def _back_through_layer_norm(
+    dy: np.ndarray, normed: np.ndarray, factors: np.ndarray, means: np.ndarray
+) -> None:
+    means.fill(0)
+    share = ONE / f32(len(dy))
+    for unit in range(len(dy)):
+        for i in range(len(factors)):
+            means[0, i] += share * dy[unit, i]
+            means[1, i] += share * dy[unit, i] * normed[unit, i]
+    for unit in range(len(dy)):
+        for i in range(len(factors)):
+            dy[unit, i] = factors[i] * (dy[unit, i] - means[0, i] - normed[unit, i] * means[1, i])
+
+
+@kernel
+def _pack_live_rows(rows: np.ndarray, sums: np.ndarray) -> np.ndarray:
+    """Sum each row, move those that are not all zero to the top, and give their old places."""
+    live, count = np.empty(len(rows), np.int64), 0
+    for row in range(len(rows)):
+        total = size = ZERO
+        for i in range(rows.shape[1]):
+            total += rows[row, i]
+            size += abs(rows[row, i])
+        sums[row] = total
+        if size != 0:
+            if count < row:
+                copy_row(rows, row, rows, count)
+            live[count] = row
+            count += 1
+    return live[:count]
+
+
+@kernel
+def _unpack_rows(rows: np.ndarray, live: np.ndarray) -> None:
+    packed = len(live) - 1
+    for row in range(len(rows) - 1, -1, -1):
+        if packed < 0 or live[packed] != row:
+            for i in range(rows.shape[1]):
+                rows[row, i] = 0
+        elif packed < row:
+            copy_row(rows, packed, rows, row)
+            packed -= 1
+        else:
+            break
+
+
+@kernel
+def _adam(optimiser: Optimiser, lr: float, updates: int) -> None:
+    weights, gradient = optimiser.weights[0], optimiser.gradient
+    means, squares = optimiser.means, optimiser.squares
+    clip = ONE
+    if optimiser.max_norm < np.inf:
+        total = ZERO
+        for i in range(len(gradient)):
+            total += gradient[i] * gradient[i]
+        clip = f32(min(1.0, optimiser.max_norm / (math.sqrt(total) + 1e-6)))
+    beta1, beta2 = ADAM_BETAS
+    correction = math.sqrt(1 - beta2 ** float(updates))
+    step = f32(lr * correction / (1 - beta1 ** float(updates)))
+    floor = f32(optimiser.eps * correction)
+    for i in range(len(weights)):
+        g = clip * gradient[i]
+        mean = f32(beta1) * means[i] + f32(1 - beta1) * g
+        square = f32(beta2) * squares[i] + f32(1 - beta2) * g * g
+        means[i] = ZERO if abs(mean) < f32(TINY) else mean
+        squares[i] = ZERO if square < f32(TINY) else square
+        weights[i] -= step * mean / (np.sqrt(square) + floor)
+
+
+@kernel
+def _follow(follower: np.ndarray, weights: np.ndarray, rate: np.float32) -> None:
+    for i in range(len(weights)):
+        follower[i] += rate * (weights[i] - follower[i])

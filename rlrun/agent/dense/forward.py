@@ -1,0 +1,140 @@
+"""The forward pass: for a batch to learn from, and for a few rows to act on."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rlrun.agent.dense.arithmetic import (
+    ONE,
+    ZERO,
+    activate,
+    f32,
+    matrix_and_bias,
+    multiply,
+    scale_input,
+)
+from rlrun.agent.dense.inputs import Inputs, first_product, load
+from rlrun.agent.dense.layers import Dense
+from rlrun.agent.rules import argmax
+from rlrun.compiling import kernel
+
+
+class Pass(NamedTuple):
+    """A row for each unit and a column for each sample, so that inner loops run along the batch."""
+
+    units: np.ndarray
+    normed: np.ndarray  # The units of LayerNorms, before their activation.
+    factors: np.ndarray  # A row for each layer: one over its LayerNorm's deviation.
+    means: np.ndarray  # Two rows to work in.
+
+
+@kernel
+def predict(
+    network: Dense,
+    weights: np.ndarray,
+    passes: np.ndarray,
+    kept: Pass,
+    spare: Pass,
+    sides: tuple[Inputs, Inputs],
+    raw: np.ndarray,
+    q: np.ndarray,
+) -> None:
+    """Pass n runs weights[n % 2] on raw[n // 2]. Pass 0 is kept, for the backward pass."""
+    load(network, raw[0], sides[0])
+    load(network, raw[1], sides[1])
+    for n in passes:
+        _forward(network, weights[n % 2], sides[n // 2], spare if n else kept, q[n])
+
+
+@kernel
+def _forward(
+    network: Dense, weights: np.ndarray, inputs: Inputs, work: Pass, q: np.ndarray
+) -> None:
+    x = work.units
+    for index, layer in enumerate(network.layers):
+        matrix, bias = matrix_and_bias(weights, layer)
+        rows = slice(layer["unit"], layer["unit"] + layer["outputs"])
+        y = work.units[rows]
+        if index:
+            multiply(matrix, x, y)
+        else:
+            first_product(matrix, inputs, y)
+        for unit in range(len(y)):
+            offset = bias[unit]
+            for i in range(y.shape[1]):
+                y[unit, i] += offset
+        if layer["norm_eps"]:
+            _layer_norm(y, layer["norm_eps"], work.normed[rows], work.factors[index], work.means[0])
+        activate(y.reshape(y.size), layer["activation"])
+        x = y
+    offsets = work.means[0]
+    offsets.fill(0)
+    if network.dueling:
+        mean_of_rows(x[: len(q)], offsets)
+        for i in range(len(offsets)):
+            offsets[i] = x[-1, i] - offsets[i]
+    for action in range(len(q)):
+        for i in range(len(offsets)):
+            q[action, i] = x[action, i] + offsets[i]
+
+
+@kernel
+def mean_of_rows(rows: np.ndarray, means: np.ndarray) -> None:
+    means.fill(0)
+    share = ONE / f32(len(rows))
+    for row in range(len(rows)):
+        for i in range(len(means)):
+            means[i] += share * rows[row, i]
+
+
+@kernel
+def _layer_norm(
+    y: np.ndarray, eps: np.float32, normed: np.ndarray, factors: np.ndarray, means: np.ndarray
+) -> None:
+    mean_of_rows(y, means)
+    factors.fill(0)
+    for unit in range(len(y)):
+        for i in range(len(means)):
+            factors[i] += (y[unit, i] - means[i]) ** 2
+    for i in range(len(means)):
+        factors[i] = ONE / np.sqrt(factors[i] / f32(len(y)) + eps)
+    for unit in range(len(y)):
+        for i in range(len(means)):
+            y[unit, i] = normed[unit, i] = (y[unit, i] - means[i]) * factors[i]
+
+
+@kernel
+def act(
+    network: Dense,
+    weights: np.ndarray,
+    units: np.ndarray,
+    inputs: np.ndarray,
+    masks: np.ndarray,
+    q: np.ndarray,
+    greedy: np.ndarray,
+) -> None:
+    """With no batch to run along, loops run along the units."""
+    scaling, actions = network.input_scaling, q.shape[1]
+    for row in range(len(inputs)):
+        x = units[-inputs.shape[1] :]
+        for k in range(len(x)):
+            x[k] = scale_input(inputs[row, k], scaling[0, k], scaling[1, k], network.input_limit)
+        for layer in network.layers:
+            matrix, bias = matrix_and_bias(weights, layer)
+            y = units[layer["unit"] : layer["unit"] + layer["outputs"]]
+            for unit in range(len(y)):
+                total = ZERO
+                for k in range(len(x)):
+                    total += matrix[unit, k] * x[k]
+                y[unit] = total + bias[unit]
+            if layer["norm_eps"]:
+                mean, factor = f32(y.mean()), f32(1 / np.sqrt(y.var() + layer["norm_eps"]))
+                for unit in range(len(y)):
+                    y[unit] = (y[unit] - mean) * factor
+            activate(y, layer["activation"])
+            x = y
+        offset = x[-1] - f32(x[:actions].mean()) if network.dueling else ZERO
+        for action in range(actions):
+            value = (x[action] + offset) * network.value_scaling[0] + network.value_scaling[1]
+            q[row, action] = value if not masks.size or masks[row, action] else -np.inf
+        greedy[row] = argmax(q[row])

@@ -1,0 +1,67 @@
+"""The first layer's products. They skip the zeros of sparse inputs, such as one-hot ones."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rlrun.agent.dense.arithmetic import scale_input
+from rlrun.agent.dense.layers import Dense
+from rlrun.compiling import kernel
+
+SPARSE = 40  # With no more than one input in this many set, loops beat BLAS.
+BLOCK = 64
+
+
+class Inputs(NamedTuple):
+    x: np.ndarray  # (batch, features), scaled.
+    places: np.ndarray  # Where x is not zero, counting along its rows.
+    listed: np.ndarray  # [0] is how many places there are, or -1 if too many to list.
+
+
+@kernel
+def load(network: Dense, raw: np.ndarray, inputs: Inputs) -> None:
+    x, scaling, count = inputs.x, network.input_scaling, 0
+    for i in range(len(x)):
+        for k in range(x.shape[1]):
+            x[i, k] = scale_input(raw[i, k], scaling[0, k], scaling[1, k], network.input_limit)
+    flat = x.reshape(x.size)
+    for start in range(0, len(flat), BLOCK):
+        first, found, length = np.uint64(start), np.int32(0), min(BLOCK, len(flat) - start)
+        for k in range(length):
+            found = np.int32(found + (flat[first + np.uint64(k)] != 0))
+        if count + found > len(inputs.places):
+            inputs.listed[0] = -1
+            return
+        while found:
+            if flat[first] != 0:
+                inputs.places[count], count, found = first, count + 1, np.int32(found - 1)
+            first += np.uint64(1)
+    inputs.listed[0] = count
+
+
+@kernel
+def first_product(matrix: np.ndarray, inputs: Inputs, y: np.ndarray) -> None:
+    """y = matrix @ x.T"""
+    if inputs.listed[0] < 0:
+        np.dot(matrix, inputs.x.T, y)
+        return
+    y.fill(0)
+    for place in inputs.places[: inputs.listed[0]]:
+        i, k = divmod(place, np.uint64(matrix.shape[1]))
+        value = inputs.x[i, k]
+        for unit in range(len(y)):
+            y[unit, i] += value * matrix[unit, k]
+
+
+@kernel
+def first_gradient(dy: np.ndarray, inputs: Inputs, gradient: np.ndarray) -> None:
+    """gradient = dy @ x"""
+    if inputs.listed[0] < 0:
+        np.dot(dy, inputs.x, gradient)
+        return
+    gradient.fill(0)
+    for place in inputs.places[: inputs.listed[0]]:
+        i, k = divmod(place, np.uint64(gradient.shape[1]))
+        value = inputs.x[i, k]
+        for unit in range(len(dy)):
+            gradient[unit, k] += value * dy[unit, i]

@@ -1,0 +1,77 @@
+"""Epsilon-greedy exploration. An exploring action is random and may be held, or seeks novelty."""
+
+import random
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from rlrun.agent.novelty import Novelty
+from rlrun.config import AgentConfig
+
+LONGEST_HOLD = 100
+CYCLE = 769  # Steps in which each way of exploring has its turn. Prime, unlike episodes' lengths.
+
+
+def random_action(generator: Any, actions: int, mask: np.ndarray) -> int:
+    if not mask.size:
+        return generator.randrange(actions)
+    legal = mask.nonzero()[0]
+    return legal.item(generator.randrange(len(legal)))
+
+
+def chances_to_stop(hold: int | str) -> list[float]:
+    """For a random action that has lasted 1, 2, ... steps. The last holds from there on."""
+    if isinstance(hold, int):
+        return [1 / hold]
+    # P(n) is proportional to 1 / n ** 2 (Dabney et al., 2021).
+    weights = [n**-2 for n in range(LONGEST_HOLD, 0, -1)]
+    return [weight / rest for weight, rest in zip(weights, accumulate(weights), strict=True)][::-1]
+
+
+class Explorer:
+    def __init__(
+        self, config: AgentConfig, actions: int, inputs: np.ndarray, masks: np.ndarray, seed: int
+    ) -> None:
+        self._actions, self._masks = actions, list(masks)
+        self._stop = chances_to_stop(config.exploration_hold)
+        self._random = random.Random(seed)
+        self._held: list[int | None] = [None] * len(masks)
+        self._ages = [0] * len(masks)
+        self._novel_steps = CYCLE * config.novelty_share
+        self.novelty = Novelty(actions, inputs, masks, seed) if config.novelty_share else None
+
+    def choose(self, greedy: list[int], epsilon: float, step: int) -> list[int]:
+        actions, chance = greedy.copy(), self._random.random
+        if self.novelty and step // len(actions) % CYCLE < self._novel_steps:
+            for row in range(len(actions)):
+                if chance() < epsilon:
+                    actions[row] = self.novelty.best.item(row)
+            return actions
+        for row, held in enumerate(self._held):
+            age, mask = self._ages[row], self._masks[row]
+            if held is None or chance() < self._stop[age] or (mask.size and not mask[held]):
+                explores = chance() < epsilon
+                held = random_action(self._random, self._actions, mask) if explores else None
+                self._held[row], self._ages[row] = held, 0
+            else:
+                self._ages[row] = min(age + 1, len(self._stop) - 1)
+            if held is not None:
+                actions[row] = held
+        return actions
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "held": self._held,
+            "ages": self._ages,
+            "random": self._random.getstate(),
+            "novelty": self.novelty and self.novelty.state(),
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        checked = range(self._actions).index  # These come from a file, and will reach a kernel.
+        self._held = [None if held is None else checked(held) for held in state["held"]]
+        self._ages = state["ages"]
+        self._random.setstate(state["random"])
+        if self.novelty:
+            self.novelty.restore(state["novelty"])

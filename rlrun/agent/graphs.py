@@ -1,0 +1,108 @@
+"""The autograd approximator on CUDA, with its work captured as graphs.
+
+An update is hundreds of small kernels, and launching them takes far longer than running them. A
+graph launches them all at once. The same methods are captured that autograd runs elsewhere.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+
+from rlrun.agent.approximator import Actor
+from rlrun.agent.autograd import TorchApproximator, choose
+from rlrun.agent.network import QNetwork
+from rlrun.agent.td import Batch
+from rlrun.config import AgentConfig
+
+WARM_UPS = 2  # Libraries set themselves up on first use, which a graph must not hold.
+
+
+def pinned_like(array: np.ndarray) -> torch.Tensor:
+    """Graphs can copy only to and from memory that stays where it is."""
+    return torch.from_numpy(array).pin_memory()
+
+
+class GraphApproximator(TorchApproximator):
+    def __init__(
+        self,
+        network: QNetwork,
+        config: AgentConfig,
+        batch: Batch,
+        passes: list[int],
+        device: torch.device,
+        bfloat16: bool,
+    ) -> None:
+        super().__init__(network, config, batch, passes, device, bfloat16)
+        self._inputs, self._gradient = pinned_like(batch.inputs), pinned_like(batch.gradient)
+        self._predicted = pinned_like(np.zeros_like(batch.q[passes]))
+        self._rates = pinned_like(np.zeros(2, np.float32))
+        self._stream = torch.cuda.Stream(device)
+        self._graphs: list[torch.cuda.CUDAGraph] = []
+
+    def _capture(self, *steps: Callable[[], None]) -> list[torch.cuda.CUDAGraph]:
+        """Later steps may use what earlier ones made, as the backward pass does."""
+        graphs: list[torch.cuda.CUDAGraph] = []
+        torch.cuda.synchronize(self._device)
+        with torch.cuda.device(self._device):
+            with torch.cuda.stream(self._stream):
+                for step in steps * WARM_UPS:
+                    step()
+            for step in steps:
+                graph, pool = torch.cuda.CUDAGraph(), graphs[0].pool() if graphs else None
+                with torch.cuda.graph(graph, pool, self._stream):
+                    step()
+                graphs.append(graph)
+        return graphs
+
+    def _to_device(self, pinned: torch.Tensor) -> torch.Tensor:
+        return pinned.to(self._device, non_blocking=True)
+
+    def _wait(self) -> None:
+        torch.cuda.current_stream(self._device).synchronize()
+
+    def actor(self, network: QNetwork, inputs: np.ndarray, masks: np.ndarray) -> Actor:
+        _, q, greedy = super().actor(network, inputs, masks)
+        states, values = pinned_like(inputs), pinned_like(q)
+        states_array, values_array = states.numpy(), values.numpy()
+        graphs: list[torch.cuda.CUDAGraph] = []
+
+        @torch.no_grad()
+        def forward() -> None:
+            values.copy_(network(self._to_device(states)), non_blocking=True)
+
+        def run() -> None:
+            if not graphs:  # Not before, so that it is captured under the run's cuDNN settings.
+                graphs.extend(self._capture(forward))
+            states_array[:] = inputs
+            graphs[0].replay()
+            self._wait()
+            choose(values_array, masks, q, greedy)
+
+        return Actor(run, q, greedy)
+
+    def predict(self) -> None:
+        if not self._graphs:
+            self._capture_update()
+        self._inputs.numpy()[:] = self._batch.inputs
+        self._graphs[0].replay()
+        self._wait()
+        self._batch.q[self._passes] = self._predicted.numpy()
+
+    def _step(self, lr: float, average_rate: float) -> None:
+        """This does not wait, so the GPU learns while the environments step."""
+        self._gradient.numpy()[:] = self._batch.gradient
+        self._rates.numpy()[:] = lr, average_rate
+        self._graphs[1].replay()
+        self._flush()
+
+    def _capture_update(self) -> None:
+        def forward() -> None:
+            self._predicted.copy_(self._forward(self._to_device(self._inputs)), non_blocking=True)
+
+        def descend() -> None:
+            self._descend(self._to_device(self._gradient), *self._to_device(self._rates))
+
+        before = self.state()  # Warming up takes real steps.
+        self._graphs = self._capture(forward, descend)
+        self.restore(before)

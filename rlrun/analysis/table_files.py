@@ -1,0 +1,91 @@
+"""Rankings as CSV, Markdown or LaTeX, by the file's name. Users' text stays text in each."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from rlrun.analysis.groups import EnvGroup
+from rlrun.analysis.ranking import Standing
+from rlrun.analysis.report import Ranking, cells_of, filled_columns
+from rlrun.errors import UserError
+from rlrun.runs.files import replacing
+
+LATEX_WORDS = {"\\": "backslash", "~": "asciitilde", "^": "asciicircum"}
+LATEX_WORDS |= {"<": "less", ">": "greater", "|": "bar"}
+
+
+def write_table(rankings: Sequence[Ranking], path: Path) -> None:
+    writers = {".csv": _csv, ".txt": _csv, "": _csv, ".md": _markdown, ".tex": _latex}
+    if path.suffix.lower() not in writers:
+        raise UserError(f"Cannot write a table as {path.name}. End the name in .csv, .md or .tex")
+    text = writers[path.suffix.lower()](rankings)
+    with replacing(path) as file:
+        file.write(text.encode())
+
+
+def _csv(rankings: Sequence[Ranking]) -> str:
+    records = [_record(environment, row) for environment, rows in rankings for row in rows]
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(records[0]), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(records)
+    return text.getvalue()
+
+
+def _record(environment: EnvGroup, row: Standing) -> dict[str, object]:
+    record = {
+        "environment": environment.title,
+        "rank": row.rank,
+        "configuration": row.label,
+        "finished": len(row.outcomes),
+        "failed": row.failed,
+        "unfinished": row.unfinished,
+        "score": row.score,
+        "score_low": row.low,
+        "score_high": row.high,
+        "solved_return": row.solved_return,
+        "solved": row.solved,
+        "steps_to_solve": row.steps_to_solve,
+        "seconds_to_solve": row.seconds_to_solve,
+        "overestimation": row.overestimation,
+    }
+    return {name: _spreadsheet_cell(value) for name, value in record.items()}
+
+
+def _spreadsheet_cell(value: object) -> object:
+    if isinstance(value, str) and value.lstrip('" ').startswith(("=", "+", "-", "@")):
+        return f"'{value}"  # Or a spreadsheet would run it as a formula.
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _grid(rankings: Sequence[Ranking]) -> list[list[str]]:
+    """The header, then the figures that are printed."""
+    rows = [(env.title, row.label, cells_of(row)) for env, rows in rankings for row in rows]
+    shown = filled_columns([cells for _, _, cells in rows])
+    body = [[title, label, *map(cells.__getitem__, shown)] for title, label, cells in rows]
+    return [["Environment", "Configuration", *shown], *body]
+
+
+def _markdown(rankings: Sequence[Ranking]) -> str:
+    header, *body = (
+        [re.sub(r"[\\`*_\[\]<>|$&~]", r"\\\g<0>", cell) for cell in row] for row in _grid(rankings)
+    )
+    rule = ["---", "---", *["---:"] * (len(header) - 2)]
+    return "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *body))
+
+
+def _latex(rankings: Sequence[Ranking]) -> str:
+    def escaped(found: re.Match[str]) -> str:
+        word = LATEX_WORDS.get(found[0])
+        return f"\\text{word}{{}}" if word else f"\\{found[0]}"
+
+    grid = _grid(rankings)
+    header, *body = (
+        " & ".join("{" + re.sub(r"[\\~^<>|#$%&_{}]", escaped, cell) + "}" for cell in row) + r" \\"
+        for row in grid
+    )
+    start = r"\begin{tabular}{ll" + "r" * (len(grid[0]) - 2) + "}"
+    return "\n".join([start, r"\hline", header, r"\hline", *body, r"\hline", "\\end{tabular}\n"])

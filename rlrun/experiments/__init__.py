@@ -1,0 +1,1 @@
+"""From overrides to results: composing configs, planning jobs, and running them."""

@@ -1,0 +1,133 @@
+"""One launch's overrides, and the job that each combination of their values makes."""
+
+import json
+import math
+import secrets
+import time
+from collections.abc import Iterator, Sequence
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from rlrun.errors import UserError
+from rlrun.experiments import intent
+from rlrun.experiments.composing import Composed, Composer
+from rlrun.experiments.overrides import MOST_JOBS, Choice, Override, Picks, words_of
+from rlrun.runs.finding import OUTPUTS
+from rlrun.runs.folder import RunFolder
+from rlrun.training.job import Job
+from rlrun.training.spec import Factories, SpecMaker
+from rlrun.validation import parse_config
+
+NAMED_ENVIRONMENT = ("env.id", "env.name", "env.solved_return")
+
+
+class Launch:
+    def __init__(
+        self,
+        words: Sequence[str],
+        composer: Composer | None = None,
+        factories: Factories | None = None,
+    ) -> None:
+        self.composer = composer or Composer()
+        self._make_spec = SpecMaker(factories)
+        self._compositions: dict[tuple[str, ...], tuple[Composed, dict[str, Any]]] = {}
+        self._default_folder = (
+            OUTPUTS / f"{time.strftime('%Y-%m-%d_%H%M%S')}_{secrets.token_hex(3)}"
+        )
+        self._read(words)
+        if listed := self.hydra("sweeper.params"):
+            self._read([*(f"{key}={value}" for key, value in listed.items()), *words])
+
+    def _read(self, words: Sequence[str]) -> None:
+        # As with Hydra, the last word for a key is the one that counts.
+        parsed = {o.key: o for o in map(intent.one_route, self.composer.parse(words))}
+        self.overrides = list(parsed.values())
+        self._first = self.composer.compose([p for p in self.first_picks() if p[0].key != "env.id"])
+        if (
+            "env.id" in parsed
+            and "env" not in parsed
+            and self._first.groups.get("env") == "puckworld"
+        ):
+            self._read(["env=gym", *words])
+        self.words = list(words)
+
+    def hydra(self, key: str) -> Any:
+        return self._first.get(f"hydra.{key}")
+
+    def folder(self, kind: str, picks: Picks | None = None) -> Path:
+        """For a `run` or a `sweep`."""
+        path = Path(
+            self.compose(picks or self.first_picks()).get(f"hydra.{kind}.dir")
+            or self._default_folder
+        )
+        return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+
+    def first_picks(self) -> Picks:
+        def first(override: Override) -> Choice:
+            low = override.span and override.span.low
+            return override.choices[0] if override.choices else Choice(repr(low), low)
+
+        return [(override, first(override)) for override in self.overrides]
+
+    def single_picks(self) -> Picks:
+        for override in self.overrides:
+            if override.is_sweep:
+                raise UserError(
+                    f"{override.key} has several values. To sweep, add -m. For a list, write [a,b]."
+                )
+        return self.first_picks()
+
+    def grid(self) -> Iterator[Picks]:
+        for override in self.overrides:
+            if not override.choices:
+                raise UserError(
+                    f"{override.key} has no list of values. An interval needs +search=optuna"
+                )
+            if override.is_sweep and override.key.startswith("hydra"):
+                raise UserError(f"{override.key} is one for the whole sweep. Give it one value.")
+        if (count := math.prod(len(override.choices) for override in self.overrides)) > MOST_JOBS:
+            raise UserError(f"This sweep has {count:,} jobs, and the most is {MOST_JOBS:,}.")
+        for choices in product(*(override.choices for override in self.overrides)):
+            yield list(zip(self.overrides, choices, strict=True))
+
+    def compose(self, picks: Picks) -> Composed:
+        """Hydra takes a tenth of a second, so jobs that differ only in values share its work."""
+        late = [pick for pick in picks if self._is_late(*pick)]
+        early = [pick for pick in picks if not self._is_late(*pick)]
+        key = (*words_of(early), *(override.key for override, _ in late))
+        if key not in self._compositions:
+            shared = early == [pick for pick in self.first_picks() if not self._is_late(*pick)]
+            first = shared and not self._compositions
+            composed = self._first if first else self.composer.compose(early)
+            self._compositions[key] = composed, {k: composed.get(k) for k in NAMED_ENVIRONMENT}
+        composed, named = self._compositions[key]
+        given = {override.key: choice.value for override, choice in picks}
+        if "env.id" in given:  # Another environment does not take on this one's name or threshold.
+            is_other = named["env.id"] not in (None, given["env.id"])
+            for name, fresh in (("env.name", "gym"), ("env.solved_return", None)):
+                if name not in given:
+                    composed.set(name, fresh if is_other else named[name])
+        for override, choice in late:
+            composed.set(override.key, choice.value)
+        return composed
+
+    def _is_late(self, override: Override, choice: Choice) -> bool:
+        is_value = override.key not in self._first.groups and not isinstance(choice.value, dict)
+        return is_value and (override.is_sweep or override.key == "env.id")
+
+    def job(self, picks: Picks, folder: Path) -> Job:
+        composed = self.compose(picks)
+        own = [pick for pick in picks if not pick[0].key.startswith(("hydra", "search"))]
+        typed = {override.key: choice.text for override, choice in own}
+        config = parse_config(intent.adopt_network(composed.settings(), typed))
+        spec = self._make_spec(config)
+        from_files = {key: json.dumps(value) for key, value in composed.from_files.items()}
+        return Job(RunFolder(folder), spec, words_of(own), from_files | typed)
+
+    def subfolder(self, picks: Picks, number: int) -> str:
+        composed = self.compose(picks)
+        named = sorted(word for word in words_of(picks) if not word.startswith("hydra"))
+        composed.set("hydra.job.num", number)
+        composed.set("hydra.job.override_dirname", ",".join(named))
+        return str(composed.get("hydra.sweep.subdir"))

@@ -1,0 +1,45 @@
+"""Setting up a process that is rlrun's own: the command line's, or a sweep's worker."""
+
+import errno
+import gc
+import io
+import os
+import sys
+from functools import cache
+from typing import Any
+
+# Importing torch and Numba makes a million long-lived objects. At its usual threshold the garbage
+# collector goes over them again and again.
+COLLECT_EVERY = 200_000
+
+
+class Display(io.FileIO):
+    """Training outlives a closed pipe or terminal, whoever prints to it."""
+
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except OSError as error:
+            if error.errno not in (errno.EPIPE, errno.EIO, errno.EINVAL):
+                raise
+            return len(data)
+
+
+@cache
+def set_up_process() -> None:
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    # SDL complains on stderr as it looks for sound, or for a display that is not there. Under its
+    # `dummy` video driver, some environments draw nothing at all.
+    os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
+    if sys.platform == "linux" and not (os.getenv("DISPLAY") or os.getenv("WAYLAND_DISPLAY")):
+        os.environ.setdefault("SDL_VIDEODRIVER", "offscreen")
+    # Idle BLAS threads spin as they start. Training sets its own count, from `threads`.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(COLLECT_EVERY)
+    for name in ("stdout", "stderr"):
+        stream = getattr(sys, name)
+        # Windows' console is no plain file, and cannot close under a process either.
+        if stream and not (sys.platform == "win32" and stream.isatty()):
+            raw = io.BufferedWriter(Display(stream.fileno(), "w", closefd=False))
+            text = io.TextIOWrapper(raw, stream.encoding, "backslashreplace", line_buffering=True)
+            setattr(sys, name, text)

@@ -1,0 +1,76 @@
+"""Bringing what earlier releases wrote up to the present format, as it is read."""
+
+from typing import Any
+
+import numpy as np
+
+Values = dict[str, Any]
+
+# What format 1 did, in the keys that came after it. Their defaults would change its runs.
+FORMAT_1_BEHAVIOUR: dict[str, Values] = {
+    "env": {"wrappers": [], "log_info": [], "action_mask": "none"},
+    "agent": {
+        "cut_returns": False,
+        "advantage_learning": 0.0,
+        "normalize_inputs": False,
+        "normalize_values": False,
+        "target_tau": None,
+        "average_rate": None,
+        "novelty_share": 0.0,
+    },
+    "network": {"layer_norm": False, "module": None, "kwargs": {}},
+    "schedule": {"final_eval_episodes": None, "eval_epsilon": 0.0},
+}
+
+
+def upgrade_config(config: Values, version: int) -> Values:
+    if version > 1 or not all(isinstance(config.get(name), dict) for name in FORMAT_1_BEHAVIOUR):
+        return config
+    config = {"init_from": None, "code": {}} | config
+    config |= {name: config[name] | added for name, added in FORMAT_1_BEHAVIOUR.items()}
+    # This counted the agent's steps, and applied only where there was no time limit.
+    env, cap = config["env"], config["schedule"].get("eval_max_steps")
+    applied = isinstance(cap, int) and not env.get("max_episode_steps")
+    config["schedule"]["eval_max_steps"] = cap * env.get("action_repeat", 1) if applied else None
+    return config
+
+
+def upgrade_record(record: Values, has_replay: bool) -> Values:
+    version = record.pop("format_version")
+    if version == 1:
+        record["saved"] = has_replay or record.get("status") in ("finished", "interrupted")
+    return record | {"config": upgrade_config(record["config"], version)}
+
+
+def upgrade_checkpoint(contents: Values) -> Values:
+    """A policy, or the state for resuming."""
+    if contents["format_version"] > 1:
+        return contents
+    return _upgrade_policy(contents) if "weights" in contents else _upgrade_state(contents)
+
+
+def _upgrade_policy(policy: Values) -> Values:
+    actions = {"sizes": [policy["architecture"]["actions"]], "starts": [policy["first_action"]]}
+    return policy | {"actions": actions, "mask_source": None}
+
+
+def _upgrade_state(state: Values) -> Values:
+    loop = state["trainer"]
+    agent, envs = loop["agent"], loop["envs"]
+    loop["greedy"] = loop["actions"]
+    loop["metrics"]["returns"] = None
+    agent["explorer"] = {"held": agent["held"], "ages": [0] * len(envs), "random": agent["random"]}
+    agent["approximator"]["buffers"] = {}
+    # Every step of the episode so far, which the replay cuts down to n - 1.
+    agent["replay"]["pending"] = np.array([len(env["actions"]) for env in envs])
+    agent |= {"moments": 0.0, "next_input_scaling": 0, "rewarded": True}
+    for env in envs:
+        env |= {"origin": env["generator"] or env["seed"], "length": len(env["actions"])}
+        env["attributes"] = None
+    return state | {
+        "environments": {"envs": envs, "globals": None},
+        "evaluator": {"step": state["evaluator"]["step"], "history": []},
+        "best": state["best"] and _upgrade_policy(state["best"]),
+        "precision": "auto",
+        "tables": {name: (*mark, None, []) for name, mark in state["tables"].items()},
+    }

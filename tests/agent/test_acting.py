@@ -1,0 +1,93 @@
+"""Agent.act, on a network whose best action is known."""
+
+from functools import partial
+from itertools import groupby
+
+import numpy as np
+import pytest
+import torch
+
+from rlrun.agent.agent import Agent
+from rlrun.agent.architecture import Architecture
+from rlrun.agent.devices import make_approximator
+from rlrun.agent.exploration import CYCLE
+from rlrun.agent.network import QNetwork
+from rlrun.agent.replay import Replay
+from rlrun.config import AgentConfig, Config
+
+
+def agent(actions=4, masks=None, rows=1, **settings):
+    """In a state of 1 higher actions are better, and in one of -1 lower ones."""
+    plain = {"exploration_hold": 1, "novelty_share": 0, "normalize_values": False}
+    config = AgentConfig(**plain | settings, target_tau=None, replay_capacity=100)
+    network = QNetwork(Architecture([1], 1.0, [], [], "relu", False, actions))
+    network.head.weight.data[:, 0], network.head.bias.data[:] = torch.arange(actions), 0
+    masks = np.ones((rows, 0), bool) if masks is None else np.array([masks], bool)
+    replay = Replay(config, np.ones((rows, 1), np.float32), masks, 1)
+    make = partial(make_approximator, network, Config(device="cpu", agent=config))
+    return Agent(config, actions, make, replay, seed=0)
+
+
+def taken(agent, epsilon, steps=20_000):
+    return [agent.act(epsilon, step)[0][0] for step in range(steps)]
+
+
+def test_each_environment_gets_its_own_greedy_action():
+    two = agent(rows=2)
+    two.replay.inputs[1] = -1
+    assert two.act(0, 0) == ([3, 0], [3, 0])
+
+
+def test_epsilon_is_the_chance_of_a_uniformly_random_action():
+    shares = np.bincount(taken(agent(), 0.4)) / 20_000
+    assert shares == pytest.approx([0.1, 0.1, 0.1, 0.7], abs=0.015)
+
+
+def test_until_there_has_been_a_reward_every_action_explores():
+    waiting = agent(normalize_values=True)
+    assert set(taken(waiting, 0, 50)) == {0, 1, 2, 3}
+    assert not waiting.can_learn
+    waiting.begin(0)
+    waiting.observe(0, 0, 0.5, True, True, False)
+    assert set(taken(waiting, 0, 50)) == {3}
+    assert waiting.can_learn
+
+
+@pytest.mark.parametrize(
+    ("hold", "chances"),
+    [(4, [1 / 4, 3 / 16, 9 / 64]), ("zeta", np.array([1, 1 / 4, 1 / 9]) / 1.635)],
+)
+def test_a_random_action_is_held_for_as_long_as_its_law_says(hold, chances):
+    runs = [len(list(run)) for _, run in groupby(taken(agent(300, exploration_hold=hold), 1))]
+    assert np.bincount(runs)[1:4] / len(runs) == pytest.approx(chances, abs=0.02)
+
+
+@pytest.mark.parametrize("novelty_share", [0, 1])
+def test_no_illegal_action_is_taken_though_it_is_being_held(novelty_share):
+    masked = agent(masks=[1, 1, 0, 0], exploration_hold=50, novelty_share=novelty_share)
+    masked.begin(0)
+    for step in range(300):
+        (action,), (greedy,) = masked.act(0.5, step)
+        assert masked.replay.masks[0, action]
+        assert greedy == masked.replay.masks[0].nonzero()[0].max()
+        masked.replay.masks[0] = np.roll(masked.replay.masks[0], 1)
+        masked.observe(0, action, 0.0, False, False, False)
+
+
+def test_seeking_novelty_tries_every_action_before_any_twice():
+    seeking, tried = agent(9, novelty_share=1), []
+    seeking.begin(0)
+    for step in range(9):
+        tried += seeking.act(1, step)[0]
+        seeking.observe(0, tried[-1], 0.0, True, True, False)
+        seeking.begin(0)
+    assert sorted(tried) == list(range(9))
+    # Each led to an ending, with a bonus of 1 out of the most there can be, 1 / (1 - 0.95).
+    assert seeking.state()["explorer"]["novelty"]["values"] == pytest.approx([1 - 20] * 9)
+
+
+def test_novelty_has_its_share_of_each_cycle():
+    sharing = agent(300, novelty_share=0.25)
+    sharing.begin(0)
+    actions = taken(sharing, 1, CYCLE)  # Nothing is observed, so novelty's choice stays the same.
+    assert len(list(next(groupby(actions))[1])) == pytest.approx(CYCLE / 4, abs=1)

@@ -1,0 +1,80 @@
+"""Rescaling inputs or values leaves Q as it was."""
+
+import numpy as np
+import pytest
+
+from rlrun.agent import normalization, td
+from rlrun.agent.architecture import Architecture, default_conv
+from rlrun.agent.network import QNetwork
+from rlrun.config import AgentConfig
+from tests.agent.building import KINDS, build, q_values
+
+INPUTS = np.random.default_rng(0).normal([0, 3, -2], [1, 0.1, 0.5], (50, 3)).astype("f4")
+
+
+def trained(kind, dueling=True):
+    """So that the online network, the target and the average all differ."""
+    architecture = Architecture([3], 1.0, [], [9], "relu", dueling, 2, True, True, True)
+    approximator, batch = build(kind, QNetwork(architecture), AgentConfig(target_tau=0.1))
+    batch.inputs[:], batch.gradient[:] = INPUTS[0], 0.1
+    for _ in range(3):
+        approximator.predict()
+        approximator.update(0.01)
+    return approximator
+
+
+def all_q(approximator):
+    return np.array([q_values(approximator, INPUTS, each) for each in approximator.networks])
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_rescaling_inputs_standardises_them_and_keeps_q(kind):
+    approximator = trained(kind)
+    before = all_q(approximator)
+    normalization.rescale_inputs(approximator.networks, INPUTS, trained=True)
+    factors, offsets = approximator.target.input_scaling.cpu().numpy()
+    assert (INPUTS * factors + offsets).mean(0) == pytest.approx([0] * 3, abs=1e-4)
+    assert (INPUTS * factors + offsets).std(0) == pytest.approx([1] * 3)
+    assert all_q(approximator) == pytest.approx(before, abs=1e-4)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("dueling", [False, True])
+def test_rescaling_values_follows_the_targets_and_keeps_q(kind, dueling):
+    approximator, moments = trained(kind, dueling), np.ones(td.MOMENTS)
+    before = all_q(approximator)
+    moments[[td.TARGET_MEAN, td.TARGET_SQUARE]] = 3, 3**2 + 4**2
+    normalization.rescale_values(approximator.networks, moments)
+    assert approximator.policy.value_scaling.tolist() == [4, 3]
+    assert all_q(approximator) == pytest.approx(before, abs=1e-5)
+
+
+def test_a_column_of_two_values_is_a_flag_and_a_constant_one_keeps_its_factor():
+    inputs = np.float32([[0, 1000, 7], [1, 3000, 7], [0, 1000, 7]])
+    factors, offsets = normalization.feature_scaling(inputs, np.array([9, 9, 0.5]))
+    assert inputs * factors + offsets == pytest.approx(np.array([[0, 0, 0], [1, 1, 0], [0, 0, 0]]))
+    assert factors[2] == 0.5
+
+
+def test_a_picture_loses_its_mean_and_is_scaled_only_once():
+    architecture = Architecture([1, 3, 3], 1.0, default_conv(3), [], "relu", False, 2)
+    architecture.normalize_inputs = True
+    network, pictures = QNetwork(architecture), np.uint8([range(9), range(8, 17)])
+    normalization.rescale_inputs([network], pictures, trained=False)
+    normalization.rescale_inputs([network], 2 * pictures, trained=True)
+    factors, offsets = network.input_scaling.numpy()
+    assert (pictures * factors + offsets).tolist() == [[-0.25] * 9, [0.25] * 9]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_kept_policy_is_a_slow_average_that_starts_quick(kind):
+    architecture = Architecture([3], 1.0, [], [], "relu", False, 2)
+    config = AgentConfig(target_tau=None, average_rate=0.8)
+    approximator, batch = build(kind, QNetwork(architecture), config)
+    batch.gradient[:] = 1
+    for rate in (10 / 11, 10 / 12, 0.8, 0.8):
+        average = approximator.vectors()[4]
+        approximator.predict()
+        approximator.update(0.1)
+        online, *_, found = approximator.vectors()
+        assert found == pytest.approx(average + rate * (online - average), abs=1e-6)
