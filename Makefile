@@ -2,9 +2,11 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt
-BENCHMARKS ?= throughput commands analysis hillclimb pong
+# Some machines pin OpenBLAS to an old kernel, which halves its rate for every program alike.
+BENCH = env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m
+BENCHMARKS ?= suite throughput commands analysis hillclimb pong
 
-.PHONY: run install test test-slow test-slurm lint bench rejax results pins
+.PHONY: run install test test-slow test-slurm lint bench ablation rejax results pins
 
 run: install
 	$(BIN)/rlrun env=puckworld agent=ddqn
@@ -28,7 +30,10 @@ lint: $(VENV)/installed-dev
 	$(BIN)/lint-imports
 
 bench: $(VENV)/installed-bench
-	for name in $(BENCHMARKS); do $(BIN)/python -m tests.benchmarks.$$name || exit; done
+	for name in $(BENCHMARKS); do $(BENCH) tests.benchmarks.$$name || exit; done
+
+ablation: $(VENV)/installed-bench
+	$(BENCH) tests.benchmarks.suite ablation
 
 # An optional second peer for `make bench`. It has its own environment, as it pins an old gymnax.
 rejax:
@@ -36,7 +41,7 @@ rejax:
 	.venv-rejax/bin/python -m pip install --quiet rejax==0.1.3 gymnax==0.0.9 jax==0.10.2 flax==0.12.8
 
 results: $(VENV)/installed-dev
-	$(BIN)/python -m tests.benchmarks.results
+	$(BENCH) tests.benchmarks.results
 
 pins:
 	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \

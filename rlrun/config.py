@@ -68,7 +68,6 @@ class AgentConfig:
     normalize_inputs: bool = True
     normalize_values: bool = True
     target_tau: Literal["auto"] | Rate | None = "auto"
-    average_rate: Rate | None = 0.002
     max_grad_norm: Positive | None = None
     adam_eps: Positive = 1e-8
     exploration_hold: Literal["zeta"] | Count = "zeta"

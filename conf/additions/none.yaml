@@ -11,7 +11,6 @@ agent:
   normalize_inputs: false
   normalize_values: false
   target_tau: null
-  average_rate: null
   exploration_hold: 1
   novelty_share: 0
 network:

@@ -56,7 +56,7 @@ class Agent:
         self._sampler = sampler(replay, batch, config, seed)
         self._explorer = Explorer(config, actions, replay.inputs, replay.masks, seed)
         self._novelty = self._explorer.novelty
-        self._actor = self.approximator.actor(self.approximator.online, replay.inputs, replay.masks)
+        self._actor = self.approximator.actor(replay.inputs, replay.masks)
         self._gather = replay.gatherer(self._sampler.indices, batch.transitions, *batch[1:3])
 
         delta = 0.0 if config.huber_delta == "auto" else float(config.huber_delta)

@@ -14,7 +14,6 @@ from rlrun.config import AgentConfig
 
 ADAM_BETAS = (0.9, 0.999)
 TINY = 1e-30  # Adam's moments are zeroed below this, or they would decay into slow denormals.
-AVERAGE_LAG = 10  # Early on, the average spans this fraction of the updates: one in ten.
 
 
 class Actor(NamedTuple):
@@ -26,47 +25,43 @@ class Actor(NamedTuple):
 
 
 class Approximator(ABC):
-    """An online network that learns by Adam, a target copy of it, and the policy that is kept."""
+    """An online network that learns by Adam, and a target copy of it."""
 
     def __init__(self, network: QNetwork, config: AgentConfig) -> None:
         self.online, self.target = network, copy.deepcopy(network).requires_grad_(False)
         self.networks = [self.online, self.target]
-        if config.average_rate:
-            self.networks.append(copy.deepcopy(self.target))
-        self.policy = self.networks[-1] if config.average_rate else self.online
         self.updates = 0
         self._config = config
 
     @abstractmethod
-    def actor(self, network: QNetwork, inputs: np.ndarray, masks: np.ndarray) -> Actor:
-        """For one of `networks`."""
+    def actor(self, inputs: np.ndarray, masks: np.ndarray) -> Actor:
+        """For the online network."""
 
     @abstractmethod
     def predict(self) -> None:
         """Fill in the batch's Q-values from its inputs, for the passes that were asked for."""
 
     @abstractmethod
-    def _step(self, lr: float, average_rate: float) -> None: ...
+    def _step(self, lr: float) -> None: ...
 
     @abstractmethod
     def _moments(self) -> list[list[torch.Tensor]]:
         """Adam's means, then its squares, in the order of the parameters."""
 
     def update(self, lr: float) -> None:
-        """Make one Adam step down the batch's gradient. The soft target and the average follow."""
+        """Make one Adam step down the batch's gradient. A soft target follows."""
         self.updates += 1
-        rate = self._config.average_rate
-        self._step(lr, max(rate, AVERAGE_LAG / (self.updates + AVERAGE_LAG)) if rate else 0.0)
+        self._step(lr)
 
     @abstractmethod
     def sync_target(self) -> None: ...
 
     def _rows(self) -> list[list[torch.Tensor]]:
-        online, target, *average = ([p.detach() for p in n.parameters()] for n in self.networks)
-        return [online, target, *self._moments(), *average]
+        online, target = ([p.detach() for p in n.parameters()] for n in self.networks)
+        return [online, target, *self._moments()]
 
     def vectors(self) -> np.ndarray:
-        """A row each for the online weights, the target's, Adam's moments and any average."""
+        """A row each for the online weights, the target's and Adam's two moments."""
         rows = [torch.cat([part.flatten() for part in row]) for row in self._rows()]
         return torch.stack(rows).cpu().numpy()
 

@@ -52,8 +52,8 @@ class TorchApproximator(Approximator):
         self._square = [torch.zeros_like(weights) for weights in self._weights]
         self._steps = [torch.zeros((), device=device) for _ in self._weights]
 
-    def actor(self, network: QNetwork, inputs: np.ndarray, masks: np.ndarray) -> Actor:
-        return torch_actor(network, inputs, masks)
+    def actor(self, inputs: np.ndarray, masks: np.ndarray) -> Actor:
+        return torch_actor(self.online, inputs, masks)
 
     def predict(self) -> None:
         inputs = torch.from_numpy(self._batch.inputs).to(self._device)
@@ -67,14 +67,12 @@ class TorchApproximator(Approximator):
                 rest = [self.networks[n % 2].normalized(inputs[n // 2]) for n in self._passes[1:]]
                 return torch.stack([self._q, *rest]).mT
 
-    def _step(self, lr: float, average_rate: float) -> None:
+    def _step(self, lr: float) -> None:
         gradient = torch.from_numpy(self._batch.gradient).to(self._device)
-        self._descend(gradient, lr, average_rate)
+        self._descend(gradient, lr)
         self._flush()
 
-    def _descend(
-        self, gradient: torch.Tensor, lr: float | torch.Tensor, average_rate: float | torch.Tensor
-    ) -> None:
+    def _descend(self, gradient: torch.Tensor, lr: float | torch.Tensor) -> None:
         self.online.zero_grad()
         self._q.backward(gradient.T)
         if self._config.max_grad_norm:
@@ -90,15 +88,15 @@ class TorchApproximator(Approximator):
                 eps=self._config.adam_eps, amsgrad=False, weight_decay=0, maximize=False,
             )  # fmt: skip
             if self._config.target_tau:
-                self._follow(self.target, float(self._config.target_tau))
-            if self._config.average_rate:
-                self._follow(self.policy, average_rate)
+                self._move_target(float(self._config.target_tau))
 
-    def _follow(self, follower: QNetwork, rate: float | torch.Tensor) -> None:
-        for theirs, ours in zip(follower.parameters(), self._weights, strict=True):
-            theirs.lerp_(ours, rate)
+    def _move_target(self, tau: float) -> None:
+        for follower, weights in zip(self.target.parameters(), self._weights, strict=True):
+            follower.lerp_(weights, tau)
         # Such as batch norm's, which are running means already.
-        for buffer, latest in zip(follower.body.buffers(), self.online.body.buffers(), strict=True):
+        for buffer, latest in zip(
+            self.target.body.buffers(), self.online.body.buffers(), strict=True
+        ):
             buffer.copy_(latest)
 
     def _flush(self) -> None:

@@ -36,7 +36,7 @@ class GraphApproximator(TorchApproximator):
         super().__init__(network, config, batch, passes, device, bfloat16)
         self._inputs, self._gradient = pinned_like(batch.inputs), pinned_like(batch.gradient)
         self._predicted = pinned_like(np.zeros_like(batch.q[passes]))
-        self._rates = pinned_like(np.zeros(2, np.float32))
+        self._lr = pinned_like(np.zeros(1, np.float32))
         self._stream = torch.cuda.Stream(device)
         self._graphs: list[torch.cuda.CUDAGraph] = []
 
@@ -61,15 +61,15 @@ class GraphApproximator(TorchApproximator):
     def _wait(self) -> None:
         torch.cuda.current_stream(self._device).synchronize()
 
-    def actor(self, network: QNetwork, inputs: np.ndarray, masks: np.ndarray) -> Actor:
-        _, q, greedy = super().actor(network, inputs, masks)
+    def actor(self, inputs: np.ndarray, masks: np.ndarray) -> Actor:
+        _, q, greedy = super().actor(inputs, masks)
         states, values = pinned_like(inputs), pinned_like(q)
         states_array, values_array = states.numpy(), values.numpy()
         graphs: list[torch.cuda.CUDAGraph] = []
 
         @torch.no_grad()
         def forward() -> None:
-            values.copy_(network(self._to_device(states)), non_blocking=True)
+            values.copy_(self.online(self._to_device(states)), non_blocking=True)
 
         def run() -> None:
             if not graphs:  # Not before, so that it is captured under the run's cuDNN settings.
@@ -89,10 +89,10 @@ class GraphApproximator(TorchApproximator):
         self._wait()
         self._batch.q[self._passes] = self._predicted.numpy()
 
-    def _step(self, lr: float, average_rate: float) -> None:
+    def _step(self, lr: float) -> None:
         """This does not wait, so the GPU learns while the environments step."""
         self._gradient.numpy()[:] = self._batch.gradient
-        self._rates.numpy()[:] = lr, average_rate
+        self._lr.numpy()[:] = lr
         self._graphs[1].replay()
         self._flush()
 
@@ -101,7 +101,7 @@ class GraphApproximator(TorchApproximator):
             self._predicted.copy_(self._forward(self._to_device(self._inputs)), non_blocking=True)
 
         def descend() -> None:
-            self._descend(self._to_device(self._gradient), *self._to_device(self._rates))
+            self._descend(self._to_device(self._gradient), self._to_device(self._lr)[0])
 
         before = self.state()  # Warming up takes real steps.
         self._graphs = self._capture(forward, descend)

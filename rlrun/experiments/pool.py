@@ -16,7 +16,7 @@ from rlrun.errors import UserError
 from rlrun.experiments.worker import Outcome, attempt
 from rlrun.training.job import Job
 from rlrun.training.machine import check_machine, gpu_bytes, memory_bytes, memory_free
-from rlrun.training.signals import StopRequest, handling_stops
+from rlrun.training.signals import PATIENT, StopRequest, handling_stops
 from rlrun.training.spec import RunSpec
 
 SECONDS_TO_SAVE = 15
@@ -116,7 +116,7 @@ def _work(pipe: connection.Connection, lifeline: connection.Connection, gpu: int
     def leave_with_the_parent() -> None:
         with suppress(EOFError, OSError):
             lifeline.recv()
-        signal.raise_signal(signal.SIGINT)
+        signal.raise_signal(PATIENT or signal.SIGINT)
         time.sleep(SECONDS_TO_SAVE)
         os._exit(1)  # The environment hangs.
 

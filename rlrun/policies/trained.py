@@ -70,7 +70,7 @@ class Trained:
             set_value(values, key, value)
         config, policy = parse_config(values), load_trained_policy(folder, checkpoint)
         found, interface, notes = look_at(config, None), policy.interface, []
-        config.env.max_episode_steps = found.max_episode_steps
+        config.env.max_episode_steps = config.env.max_episode_steps or found.max_episode_steps
         if changes:
             check_fit(interface, found.interface, str(folder.path))
             interface = replace(found.interface, encoder=interface.encoder)

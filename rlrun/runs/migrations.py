@@ -15,7 +15,6 @@ FORMAT_1_BEHAVIOUR: dict[str, Values] = {
         "normalize_inputs": False,
         "normalize_values": False,
         "target_tau": None,
-        "average_rate": None,
         "novelty_share": 0.0,
     },
     "network": {"layer_norm": False, "module": None, "kwargs": {}},

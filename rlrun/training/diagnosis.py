@@ -43,7 +43,7 @@ def diagnose(
             f"Every training episode scored {returns[0]:.4g}, so no way of playing looked better. "
             "Try agent.exploration_hold=15, longer episodes, or a reward for progress."
         )
-    elif not loop.metrics.episodes:
+    elif not (loop.metrics.episodes or config.env.max_episode_steps):
         yield "No training episode ended. To start afresh now and then, set env.max_episode_steps."
     if was_improving(evaluator.history, float(np.std(final.scores))):
         yield f"It was still improving. Try a new run with {longer}."

@@ -41,7 +41,7 @@ class Evaluator:
             or max(self._episodes, affordable(total, *FINAL_EPISODES))
         )
         self._rows = spec.interface.empty_rows(1)
-        self._actor = approximator.actor(approximator.policy, *self._rows)
+        self._actor = approximator.actor(*self._rows)
         self._thresholds: dict[range, float | None] = {}
         self.check_for_stop: Callable[[], None] = lambda: None
         self.latest_step = 0

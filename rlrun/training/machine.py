@@ -12,7 +12,7 @@ from rlrun.training.spec import RunSpec
 CGROUPS = Path("/sys/fs/cgroup")
 LIBRARY_BYTES = 500_000_000  # Python, torch and Numba.
 CUDA_BYTES = 1_500_000_000  # Its libraries' own, on the machine and again on the GPU.
-BYTES_A_PARAMETER = 4 * 14  # Weights, target, average, gradient and moments, and a save's copies.
+BYTES_A_PARAMETER = 4 * 12  # Weights, target, gradient and moments, and a save's copies.
 BYTES_A_UNIT = 4 * 5  # For each sample in a batch.
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 # Slurm, through submitit, announces a time limit or a pre-emption with SIGUSR2.
 STOP_SIGNALS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGUSR2")]
-REQUEUE = getattr(signal, "SIGUSR2", None)
+PATIENT = getattr(signal, "SIGUSR2", None)  # It never hurries a save, and nor does any after it.
 
 
 class Stopped(KeyboardInterrupt):
@@ -50,8 +50,8 @@ def deferring_stops() -> Iterator[StopRequest]:
         if request.number is None:
             request.number, request.time = number, monotonic()
         # A second one gets out of an environment that hangs. Wrappers such as `timeout` deliver
-        # one twice in an instant, and a cluster follows its own with SIGTERM. Those do not count.
-        elif request.number != REQUEUE and monotonic() > request.time + 1:
+        # one twice in an instant, which does not count.
+        elif PATIENT not in (number, request.number) and monotonic() > request.time + 1:
             raise KeyboardInterrupt
 
     try:

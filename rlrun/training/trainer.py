@@ -159,7 +159,7 @@ class Trainer:
         return self.record
 
     def _keep_policy(self) -> dict[str, Any]:
-        policy = describe_policy(self.loop.agent.approximator.policy, self.spec.interface)
+        policy = describe_policy(self.loop.agent.approximator.online, self.spec.interface)
         self._unwritten["last"] = policy | {"step": self.loop.step}
         return self._unwritten["last"]
 

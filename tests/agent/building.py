@@ -23,9 +23,9 @@ def build(kind, network, config):
     return make_approximator(network, whole, batch, [0, 1, 2, 3]), batch
 
 
-def q_values(approximator, inputs, network=None):
+def q_values(approximator, inputs):
     masks = np.ones((len(inputs), 0), bool)
-    actor = approximator.actor(network or approximator.online, inputs, masks)
+    actor = approximator.actor(inputs, masks)
     actor.run()
     assert (actor.greedy == actor.q.argmax(1)).all()
     return actor.q

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import torch
 
 from rlrun.agent import normalization, td
 from rlrun.agent.architecture import Architecture, default_conv
@@ -13,7 +14,7 @@ INPUTS = np.random.default_rng(0).normal([0, 3, -2], [1, 0.1, 0.5], (50, 3)).ast
 
 
 def trained(kind, dueling=True):
-    """So that the online network, the target and the average all differ."""
+    """So that the online network and the target differ."""
     architecture = Architecture([3], 1.0, [], [9], "relu", dueling, 2, True, True, True)
     approximator, batch = build(kind, QNetwork(architecture), AgentConfig(target_tau=0.1))
     batch.inputs[:], batch.gradient[:] = INPUTS[0], 0.1
@@ -24,7 +25,8 @@ def trained(kind, dueling=True):
 
 
 def all_q(approximator):
-    return np.array([q_values(approximator, INPUTS, each) for each in approximator.networks])
+    inputs = torch.from_numpy(INPUTS).to(approximator.target.value_scaling.device)
+    return np.array([q_values(approximator, INPUTS), approximator.target(inputs).cpu()])
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -45,7 +47,7 @@ def test_rescaling_values_follows_the_targets_and_keeps_q(kind, dueling):
     before = all_q(approximator)
     moments[[td.TARGET_MEAN, td.TARGET_SQUARE]] = 3, 3**2 + 4**2
     normalization.rescale_values(approximator.networks, moments)
-    assert approximator.policy.value_scaling.tolist() == [4, 3]
+    assert approximator.target.value_scaling.tolist() == [4, 3]
     assert all_q(approximator) == pytest.approx(before, abs=1e-5)
 
 
@@ -64,17 +66,3 @@ def test_a_picture_loses_its_mean_and_is_scaled_only_once():
     normalization.rescale_inputs([network], 2 * pictures, trained=True)
     factors, offsets = network.input_scaling.numpy()
     assert (pictures * factors + offsets).tolist() == [[-0.25] * 9, [0.25] * 9]
-
-
-@pytest.mark.parametrize("kind", KINDS)
-def test_the_kept_policy_is_a_slow_average_that_starts_quick(kind):
-    architecture = Architecture([3], 1.0, [], [], "relu", False, 2)
-    config = AgentConfig(target_tau=None, average_rate=0.8)
-    approximator, batch = build(kind, QNetwork(architecture), config)
-    batch.gradient[:] = 1
-    for rate in (10 / 11, 10 / 12, 0.8, 0.8):
-        average = approximator.vectors()[4]
-        approximator.predict()
-        approximator.update(0.1)
-        online, *_, found = approximator.vectors()
-        assert found == pytest.approx(average + rate * (online - average), abs=1e-6)

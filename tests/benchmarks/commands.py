@@ -1,10 +1,12 @@
 """Every command's time and peak memory as a whole process, and how a sweep scales."""
 
 import json
+import subprocess
 import tempfile
+import time
 from pathlib import Path
 
-from tests.benchmarks.timing import RLRUN, measure, print_header, print_row
+from tests.benchmarks.timing import ENVIRONMENT, RLRUN, measure, peer, print_header, print_row
 
 ATARI = "env=atari agent.replay_capacity=2e4 schedule.warmup_steps=4900 schedule.total_steps=5000"
 COMMANDS = [
@@ -12,8 +14,8 @@ COMMANDS = [
     "env=cartpol",
     "env=gym env.id=Pendulum-v1",
     "env=puckworld hydra.run.dir=small",
-    "env=puckworld schedule.total_steps=750000 hydra.run.dir=long",
-    "resume small schedule.total_steps=76000",
+    "env=puckworld schedule.total_steps=700000 hydra.run.dir=long",
+    "resume small schedule.total_steps=71000",
     "eval small",
     "watch small --out small.gif",
     "export small --out small.onnx",
@@ -55,6 +57,19 @@ def main():
             f"\n{JOBS} CartPole runs take {one:.1f} s on one core and {two:.1f} s on two: "
             f"{one / two:.2f}x. A job adds {(overhead - fixed) / (JOBS - 4):.2f} s to its training."
         )
+
+        start, first = time.perf_counter(), Path(folder, "thousand/0/run.json")
+        words = ["-m", "env=cartpole", "agent.lr=range(1,1001)", "hydra.sweep.dir=thousand"]
+        with subprocess.Popen([*RLRUN, *words], cwd=folder, env=ENVIRONMENT) as process:
+            while not first.exists():
+                time.sleep(0.01)
+            print(f"Of 1,000 jobs, the first starts after {time.perf_counter() - start:.1f} s.")
+            process.terminate()
+
+        ours = rlrun("env=gym env.id=CartPole-v1").seconds
+        measured, found = peer("suite/peer.py", {"task": "CartPole", "algorithm": "PPO"})
+        theirs = measured.seconds - found["scoring_seconds"]
+        print(f"150,000 default steps of CartPole take {ours:.1f} s, and SB3's PPO {theirs:.1f} s.")
 
 
 if __name__ == "__main__":

@@ -1,47 +1,41 @@
-"""The last checkpoint's score on seeds that tuning never used: `make results`.
+"""The last checkpoint's score on seeds that tuning never used: `make results`."""
 
-Sweeps stay in outputs/results, so a second call scores them without training again.
-"""
-
-import contextlib
-import io
-import json
-import subprocess
 import sys
+import tempfile
 from statistics import median
 
 from joblib import Parallel, delayed
 
-from rlrun.cli.main import dispatch
-from tests.benchmarks.timing import RLRUN, ROOT, print_header, print_row
+import rlrun
+from rlrun.policies.trained import Trained
+from rlrun.runs.folder import RunFolder
+from tests.benchmarks.timing import print_header, print_row
 
 ENVS = ("puckworld", "puckworld_book", "cartpole", "mountaincar", "acrobot", "lunarlander")
-SEEDS = 20  # From 0. Tuning used 100 and up.
+SEEDS = range(20)  # Tuning used 100 and up.
+EPISODES = range(10_000, 10_100)  # Those of `rlrun eval`.
+QUICK = ("schedule.eval_every=0", "schedule.eval_episodes=1")  # These do not change training.
 
 
-def score(run):
-    with contextlib.redirect_stdout(io.StringIO()) as out:
-        dispatch(["eval", str(run), "--json"])
-    return json.loads(out.getvalue())["return_mean"]
+def score(*overrides):
+    """Trained afresh, so that no result can come from older code."""
+    with tempfile.TemporaryDirectory() as folder:
+        run = rlrun.train(*overrides, *QUICK, folder=folder)
+        summary = Trained.load(RunFolder(run.path), "last", {}).score(EPISODES)
+    return summary["return_mean"], summary["threshold"]
 
 
 def main(envs):
-    print_header(
-        "Mean of 100 fresh episodes", "env", "agent", "solved", "median", "worst", "misses"
-    )
+    columns = ("env", "agent", "threshold", "solved", "median", "worst", "misses")
+    print_header(f"Mean of {len(EPISODES)} fresh episodes", *columns)
     for env in envs:
         for agent in ("ddqn", "dqn"):
-            sweep = ROOT / "outputs/results" / env / agent
-            words = [f"env={env}", f"agent={agent}", f"seed=range({SEEDS})"]
-            command = [*RLRUN, "-m", *words, f"hydra.sweep.dir='{sweep}'"]
-            subprocess.run(command, check=True, capture_output=True)
-            scores = Parallel(-1)(delayed(score)(sweep / str(seed)) for seed in range(SEEDS))
-            solved = json.loads((sweep / "0/run.json").read_text())["config"]["env"][
-                "solved_return"
-            ]
-            misses = [f"seed {seed}: {s:.1f}" for seed, s in enumerate(scores) if s < solved]
+            jobs = (delayed(score)(f"env={env}", f"agent={agent}", f"seed={s}") for s in SEEDS)
+            scores, (threshold, *_) = zip(*Parallel(-1, batch_size=1)(jobs), strict=True)
+            misses = [f"seed {seed}: {s:.1f}" for seed, s in enumerate(scores) if s < threshold]
             summary = f"{median(scores):.1f}", f"{min(scores):.1f}", "; ".join(misses)
-            print_row(env, agent, f"{SEEDS - len(misses)}/{SEEDS}", *summary)
+            solved = f"{len(SEEDS) - len(misses)}/{len(SEEDS)}"
+            print_row(env, agent, f"{threshold:.1f}", solved, *summary)
 
 
 if __name__ == "__main__":

@@ -35,13 +35,13 @@ WORKLOADS = {
 def rlrun_speed(workload, *overrides):
     return training_speed(
         "env=cartpole",
+        "+recipe=plain",
         "schedule=constant",
         f"network.hidden={workload.hidden}",
         f"agent.batch_size={workload.batch}",
         f"agent.replay_capacity={MEMORY}",
         f"agent.lr={LR}",
         "agent.gamma=0.99",
-        "agent.n_step=1",
         f"schedule.total_steps={workload.steps}",
         f"schedule.train_every={workload.train_every}",
         f"schedule.target_sync_every={SYNC}",
@@ -130,6 +130,17 @@ def main(names):
     uniform = typical(rlrun_speed, WORKLOADS["small"])
     prioritized = typical(rlrun_speed, WORKLOADS["small"], "agent.prioritized=true")
     print(f"\nPriorities take {uniform / prioritized - 1:.0%} more time on small.")
+    masked, bare = (
+        typical(
+            training_speed,
+            "env.id=tests.cases:AlwaysLegal",
+            f"env.action_mask={way}",
+            "schedule.total_steps=50000",
+            "schedule.eval_every=0",
+        )
+        for way in ("auto", "none")
+    )
+    print(f"Masks take {bare / masked - 1:.0%} more time, on the default settings.")
 
 
 if __name__ == "__main__":

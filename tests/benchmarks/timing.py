@@ -12,11 +12,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 RLRUN = [sys.executable, "-m", "rlrun"]
-# Some machines pin OpenBLAS to an old kernel, which halves its rate for every program alike.
-ENVIRONMENT = {
-    k: v for k, v in os.environ.items() if k not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+ENVIRONMENT = os.environ | {
+    "PYTHONPATH": os.pathsep.join([str(ROOT), *filter(None, [os.getenv("PYTHONPATH")])])
 }
-ENVIRONMENT["PYTHONPATH"] = os.pathsep.join([str(ROOT), *filter(None, [os.getenv("PYTHONPATH")])])
 
 
 @dataclass
@@ -27,6 +25,7 @@ class Measured:
 
 
 def measure(command, cores=1, cwd=None, expect=0):
+    """With 0 cores, it may use any."""
     chosen = sorted(os.sched_getaffinity(0))[-cores:]
     with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
         start = time.perf_counter()
@@ -60,7 +59,7 @@ def training_speed(*overrides, cores=1, from_row=None):
 
 def peer(script, settings, python=sys.executable, cores=1):
     """What one of the peers' scripts prints last, as JSON, and its measurements."""
-    measured = measure([python, Path(__file__).with_name(script), json.dumps(settings)], cores)
+    measured = measure([python, Path(__file__).parent / script, json.dumps(settings)], cores)
     return measured, json.loads(measured.output.splitlines()[-1])
 
 

@@ -1,8 +1,15 @@
-"""Whole-process seconds, one core each: rlrun beside Stable-Baselines3 on RL Zoo's settings."""
+"""Whole-process seconds, one core each: rlrun beside Stable-Baselines3 on RL Zoo's settings.
 
+The two differ in their networks and their steps, so this is not equal work.
+"""
+
+import json
 import sys
 import tempfile
+from pathlib import Path
 from statistics import median
+
+from joblib import Parallel, delayed
 
 from tests.benchmarks.timing import RLRUN, measure, peer, print_header, print_row
 
@@ -31,26 +38,33 @@ ZOO = {
 }
 
 
-def zoo_run(env):
+def zoo_run(env, seed):
     settings = dict(zip(KEYS, ZOO[env], strict=True))
-    settings |= {"policy_kwargs": {"net_arch": [256, 256]}, "seed": 0, "episodes": 20}
-    measured, result = peer("peer_sb3.py", settings)
+    settings |= {"policy_kwargs": {"net_arch": [256, 256]}, "seed": seed, "episodes": 20}
+    measured, result = peer("peer_sb3.py", settings, cores=0)
     return measured.seconds - result["scoring_seconds"], result["score"]
 
 
-def rlrun_seconds(env):
+def rlrun_run(env, seed):
     with tempfile.TemporaryDirectory() as folder:
-        runs = (measure([*RLRUN, f"env={env}", f"seed={seed}"], cwd=folder) for seed in range(3))
-        return median(run.seconds for run in runs)
+        command = [*RLRUN, f"env={env}", f"seed={seed}", f"hydra.run.dir={folder}"]
+        seconds = measure(command, cores=0).seconds
+        return seconds, json.loads(Path(folder, "run.json").read_text())["final_return"]
 
 
 def main(envs):
-    print_header("Whole process, one core", "env", "rlrun s", "RL Zoo s", "sooner", "Zoo's score")
+    columns = ("env", "rlrun s", "rlrun's scores", "RL Zoo s", "Zoo's scores", "sooner")
+    print_header("Whole process, median of three seeds, a run on each core", *columns)
     for env in envs:
-        ours = rlrun_seconds(env)
-        theirs, score = zoo_run(env) if env in ZOO else (float("nan"),) * 2
-        print_row(env, f"{ours:.1f}", f"{theirs:.0f}", f"{theirs / ours:.1f}x", f"{score:.0f}")
+        cells, medians = [], []
+        jobs = [delayed(run)(env, seed) for run in (zoo_run, rlrun_run) for seed in range(3)]
+        found = Parallel(-1, backend="threading")(jobs)
+        for runs in (found[3:], found[:3]):
+            seconds, scores = zip(*runs, strict=True)
+            medians.append(median(seconds))
+            cells += f"{medians[-1]:.1f}", ", ".join(f"{score:.0f}" for score in scores)
+        print_row(env, *cells, f"{medians[1] / medians[0]:.1f}x")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["puckworld", "puckworld_book", *ZOO])
+    main(sys.argv[1:] or ZOO)

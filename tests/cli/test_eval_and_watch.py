@@ -71,6 +71,13 @@ def test_frames_of_floats_show_and_can_be_trained_on():
     assert load_policy(run).interface.encoder.frame_scale == 1
 
 
+def test_drawing_needs_nothing_that_only_pygame_ce_has(monkeypatch):
+    monkeypatch.delattr("pygame.draw.aacircle")
+    env = gymnasium.make("rlrun.envs:rlrun/PuckWorld-v0", render_mode="rgb_array")
+    x, y, *_ = env.reset(seed=0)[0]
+    assert env.render()[int(240 * (1 - y)), int(240 * x)].tolist() == [0, 140, 255]
+
+
 def test_with_no_display_pygame_still_has_a_real_surface():
     code = "import rlrun.process; rlrun.process.set_up_process()\n"
     code += "from pygame import display; display.init(); print(display.get_driver())"
@@ -89,6 +96,7 @@ def test_eval_takes_a_changed_environment_and_baselines(capsys):
     always = evaluate(capsys, run, "--policy", "tests.cases:take_one")
     assert always["info_is_success"] == usual["info_is_success"], "the episodes are the same"
     assert always["q_predicted"] is None
+    assert evaluate(capsys, run, "env.max_episode_steps=4")["length_mean"] == 4
     for change, message in [
         ("agent.lr=1", "cannot change"),
         ("env.id=CartPole-v1", "has 4 numbers"),

@@ -1,13 +1,16 @@
 """Each mistake gets a short message that names it, and leaves nothing behind."""
 
 import re
+from importlib.metadata import requires
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 from rlrun import errors
 from rlrun.errors import UserError
-from tests.running import case, finish, probe, record, rlrun, start, train
+from tests.analysis.synthetic import write_run
+from tests.running import ENVIRONMENT, case, finish, probe, record, rlrun, start, train
 
 MISTAKES = {
     "agent.gamma=1.5": "agent.gamma must be a number from 0 to 1",
@@ -122,6 +125,19 @@ def test_the_real_command_prints_one_line_and_fails():
     ended = finish(start("env=cartpol"))
     assert (ended.returncode, ended.stdout) == (1, "")
     assert ended.stderr == "rlrun: env=cartpol is not a choice. Did you mean cartpole?\n"
+
+
+def test_text_that_the_terminal_cannot_show_is_escaped(monkeypatch):
+    write_run(Path("run"), settings={"env.name": "学习"})
+    monkeypatch.setitem(ENVIRONMENT, "PYTHONIOENCODING", "ascii")
+    assert finish(start("compare", "run")).stdout.startswith(r"\u5b66\u4e60")
+
+
+def test_every_extra_can_be_installed_where_box2d_has_no_wheel():
+    needs = [Requirement(line) for line in requires("rlrun") if line.startswith("box2d")]
+    for version, wanted in (("3.13", True), ("3.14", False)):
+        here = {"extra": "all", "python_version": version, "python_full_version": f"{version}.0"}
+        assert any(need.marker.evaluate(here) for need in needs) == wanted
 
 
 def test_a_fault_in_the_users_environment_stays_their_exception():

@@ -66,14 +66,14 @@ class DenseApproximator(Approximator):
             backward.update, dense, self._optimiser, sides[0], kept, spare.units, batch.gradient
         )
 
-    def actor(self, network: QNetwork, inputs: np.ndarray, masks: np.ndarray) -> Actor:
-        return dense_actor(self._dense, self._weights[self.networks.index(network)], inputs, masks)
+    def actor(self, inputs: np.ndarray, masks: np.ndarray) -> Actor:
+        return dense_actor(self._dense, self._weights[0], inputs, masks)
 
     def predict(self) -> None:
         self._predict()
 
-    def _step(self, lr: float, average_rate: float) -> None:
-        self._update(lr, average_rate, self.updates)
+    def _step(self, lr: float) -> None:
+        self._update(lr, self.updates)
 
     def sync_target(self) -> None:
         self._weights[1] = self._weights[0]

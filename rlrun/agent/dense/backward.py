@@ -25,7 +25,7 @@ from rlrun.compiling import kernel
 class Optimiser(NamedTuple):
     """Each vector is laid out as torch orders parameters: a layer's matrix, then its bias."""
 
-    weights: np.ndarray  # A row each for the online network, the target and any average.
+    weights: np.ndarray  # A row each for the online network and the target.
     gradient: np.ndarray
     means: np.ndarray
     squares: np.ndarray
@@ -43,15 +43,12 @@ def update(
     slopes: np.ndarray,
     q_gradient: np.ndarray,
     lr: float,
-    average_rate: float,
     updates: int,
 ) -> None:
     _backward(network, optimiser.weights[0], inputs, kept, slopes, q_gradient, optimiser.gradient)
     _adam(optimiser, lr, updates)
     if optimiser.target_tau:
         _follow(optimiser.weights[1], optimiser.weights[0], f32(optimiser.target_tau))
-    if average_rate:
-        _follow(optimiser.weights[2], optimiser.weights[0], f32(average_rate))
 
 
 @kernel

@@ -1,0 +1,50 @@
+"""The code in the docs, run as it is written there."""
+
+import re
+import runpy
+import shlex
+import shutil
+from pathlib import Path
+
+from tests.running import ROOT, evaluate, record, rlrun
+
+
+def blocks(page, language):
+    text = (ROOT / "docs" / page).read_text()
+    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
+
+
+def commands(block):
+    lines = block.replace("\\\n", " ").splitlines()
+    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("rlrun ")]
+
+
+def test_the_bakerys_agent_beats_the_rule_on_the_same_episodes(capsys):
+    shutil.copytree(ROOT / "examples", "examples")
+    for block in blocks("your-environment.md", "sh"):
+        for words in commands(block):
+            if "bakery" in " ".join(words):
+                rlrun(*words)
+    agent, rule, chance = (
+        evaluate(capsys, "outputs/bakery", "--episodes", 500, *policy)
+        for policy in ([], ["--policy", "examples.bakery:top_up"], ["--policy", "random"])
+    )
+    assert agent["return_low"] > rule["return_high"] > rule["return_low"] > chance["return_high"]
+    assert 0 < agent["info_waste"] < chance["info_waste"]
+
+
+def test_the_page_on_extending_rlrun():
+    network, using_it, rule, using_the_rule = blocks("extending.md", "python")
+    Path("my_network.py").write_text(network)
+    (words,) = commands(blocks("extending.md", "sh")[0])
+    rlrun(*words)
+    assert runpy.run_path(write("load.py", using_it))["policy"].act([0, 0, 0, 0]) in (0, 1)
+    assert record("outputs/residual")["final_return"] > 50
+    run = runpy.run_path(write("rule.py", rule + using_the_rule))["run"]
+    assert record(run.path)["config"]["agent"]["algorithm"] == "clipped_double"
+    assert run.score > 50
+
+
+def write(name, code):
+    Path(name).write_text(code)
+    return name
