@@ -17,4 +17,5 @@ network:
 schedule:
   total_steps: 140_000
   train_every: 6
+  epsilon_end: 0.05
   epsilon_decay_share: 0.1

@@ -43,6 +43,7 @@ class EnvAdapter:
     ) -> None:
         """It keeps the network's input and the mask in `rows`, such as one row of a batch."""
         self.gym, self.rows = env, rows or interface.empty_rows(1)
+        self.unwrapped: Any = env.unwrapped
         self.frames, self.mask = FrameStack(interface.encoder, self.rows[0][0]), self.rows[1][0]
         self._actions, self._rendered = interface.actions, interface.encoder.rendered
         self._first_action = (

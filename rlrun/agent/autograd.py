@@ -74,7 +74,8 @@ class TorchApproximator(Approximator):
 
     def _descend(self, gradient: torch.Tensor, lr: float | torch.Tensor) -> None:
         self.online.zero_grad()
-        self._q.backward(gradient.T)
+        with torch.autograd.set_multithreading_enabled(False):  # Its thread would only add a wait.
+            self._q.backward(gradient.T)
         if self._config.max_grad_norm:
             torch.nn.utils.clip_grad_norm_(self._weights, self._config.max_grad_norm)
         rows = zip(self._weights, self._mean, self._square, self._steps, strict=True)

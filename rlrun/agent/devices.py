@@ -41,12 +41,14 @@ def pick_precision(config: Config, architecture: Architecture) -> Literal["float
     if config.network.precision != "auto":
         return config.network.precision
     is_large = architecture.conv and architecture.parameter_count() > LARGE_NETWORK
-    on_cpu = pick_device(config.device, architecture).type == "cpu"
-    return "bfloat16" if is_large and on_cpu and has_quick_bfloat16() else "float32"
+    device = pick_device(config.device, architecture)
+    return "bfloat16" if is_large and has_quick_bfloat16(device) else "float32"
 
 
-def has_quick_bfloat16() -> bool:
-    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+def has_quick_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def make_approximator(

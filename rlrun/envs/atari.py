@@ -12,6 +12,8 @@ from rlrun.errors import UserError, suggest
 # rlrun stacks frames, clips rewards and resets by itself.
 FIXED: dict[str, Any] = {"num_envs": 1, "num_threads": 1, "stack_num": 1, "reward_clipping": False}
 
+RESEED_EVERY = 20_000  # Steps. Seeding reloads the ROM, which takes as long as 400 of them.
+
 
 class Atari(gymnasium.Env[np.ndarray, int]):
     """Gives single 84x84 grey frames and true scores. Stacking and clipping happen later."""
@@ -31,22 +33,38 @@ class Atari(gymnasium.Env[np.ndarray, int]):
             raise UserError(f"env.kwargs.{key} is not one of Atari's. {suggest(key, allowed)}")
         self.game = AtariVectorEnv(registered["game"], **FIXED, **kwargs)
         self._episodic_life = episodic_life
+        self._steps_since_seeding = 0
+        self._advance = self.game.step
         self.render_mode = render_mode
         self.action_space = self.game.single_action_space
         shape = self.game.single_observation_space.shape or ()
         self.observation_space = gymnasium.spaces.Box(0, 255, shape[1:], np.uint8)
+
+    @property
+    def starts_afresh(self) -> bool:
+        """Whether the next episode will follow from `np_random` alone."""
+        return not 0 < self._steps_since_seeding < RESEED_EVERY
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
         super().reset(seed=seed)
         # ALE's own generator cannot be saved. Seeding it from ours makes episodes replayable.
-        frames, info = self.game.reset(seed=int(self.np_random.integers(2**31 - 1)))
+        if seed is not None or self.starts_afresh:
+            seed, self._steps_since_seeding = int(self.np_random.integers(2**31 - 1)), 0
+        frames, info = self.game.reset(seed=seed)
         self.frame, self._lives = frames[0, 0], info["lives"][0]
         return self.frame, {}
 
+    def prepare(self, action: int) -> None:
+        """Start on the next `step` now, in ALE's own thread, so that several games run at once."""
+        self.game.send(np.array([action]))
+        self._advance = lambda actions: self.game.recv()
+
     def step(self, action: int) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
-        frames, rewards, terminated, truncated, info = self.game.step(np.array([action]))
+        frames, rewards, terminated, truncated, info = self._advance(np.array([action]))
+        self._advance = self.game.step
+        self._steps_since_seeding += 1
         news = {"life_lost": info["lives"][0] < self._lives} if self._episodic_life else {}
         self.frame, self._lives = frames[0, 0], info["lives"][0]
         return self.frame, float(rewards[0]), bool(terminated[0]), bool(truncated[0]), news

@@ -32,9 +32,7 @@ class Launch:
         self.composer = composer or Composer()
         self._make_spec = SpecMaker(factories)
         self._compositions: dict[tuple[str, ...], tuple[Composed, dict[str, Any]]] = {}
-        self._default_folder = (
-            OUTPUTS / f"{time.strftime('%Y-%m-%d_%H%M%S')}_{secrets.token_hex(3)}"
-        )
+        self._stamp = f"{time.strftime('%Y-%m-%d_%H%M%S')}_{secrets.token_hex(3)}"
         self._read(words)
         if listed := self.hydra("sweeper.params"):
             self._read([*(f"{key}={value}" for key, value in listed.items()), *words])
@@ -44,23 +42,18 @@ class Launch:
         parsed = {o.key: o for o in map(intent.one_route, self.composer.parse(words))}
         self.overrides = list(parsed.values())
         self._first = self.composer.compose([p for p in self.first_picks() if p[0].key != "env.id"])
-        if (
-            "env.id" in parsed
-            and "env" not in parsed
-            and self._first.groups.get("env") == "puckworld"
-        ):
-            self._read(["env=gym", *words])
         self.words = list(words)
+        is_default_env = "env" not in parsed and self._first.groups.get("env") == "puckworld"
+        if is_default_env and "env.id" in parsed:
+            self._read(["env=gym", *words])
 
     def hydra(self, key: str) -> Any:
         return self._first.get(f"hydra.{key}")
 
-    def folder(self, kind: str, picks: Picks | None = None) -> Path:
+    def folder(self, kind: str) -> Path:
         """For a `run` or a `sweep`."""
-        path = Path(
-            self.compose(picks or self.first_picks()).get(f"hydra.{kind}.dir")
-            or self._default_folder
-        )
+        named = self.compose(self.first_picks()).get(f"hydra.{kind}.dir")
+        path = Path(named or OUTPUTS / self._stamp)
         return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
     def first_picks(self) -> Picks:
@@ -97,9 +90,8 @@ class Launch:
         early = [pick for pick in picks if not self._is_late(*pick)]
         key = (*words_of(early), *(override.key for override, _ in late))
         if key not in self._compositions:
-            shared = early == [pick for pick in self.first_picks() if not self._is_late(*pick)]
-            first = shared and not self._compositions
-            composed = self._first if first else self.composer.compose(early)
+            is_first = not self._compositions and picks == self.first_picks()
+            composed = self._first if is_first else self.composer.compose(early)
             self._compositions[key] = composed, {k: composed.get(k) for k in NAMED_ENVIRONMENT}
         composed, named = self._compositions[key]
         given = {override.key: choice.value for override, choice in picks}

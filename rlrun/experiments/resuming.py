@@ -16,7 +16,6 @@ from rlrun.validation import parse_config
 
 LENGTH_KEYS = ("schedule.total_steps", "schedule.max_episodes")
 CHANGEABLE = (*LENGTH_KEYS, *INCIDENTAL_KEYS)
-REQUEUE = {"requeue": True}
 
 
 def unfinished_jobs(path: Path, changes: Mapping[str, Any], accept_edits: bool) -> list[Job]:
@@ -69,20 +68,18 @@ def plan_for(path: Path, launcher: dict[str, Any] | None, changes: Mapping[str, 
         plan = Plan.read(path)
     elif inside and RunFolder(path).holds_run():
         plan.launcher = Plan.read(inside).launcher
-    # sbatch could run anything but a number or a line of text, so a folder's word is not enough.
     for key, value in {} if launcher else plan.launcher.items():
-        is_text = isinstance(value, str) and key != "submitit_folder" and "\n" not in value
-        if not (
-            (is_text and key != "python")
-            or isinstance(value, int | float)
-            or not value
-            or value == REQUEUE
-            or key in changes
-        ):
+        if key not in changes and not _is_harmless(key, value):
             raise UserError(
                 f"{path} was submitted with hydra.launcher.{key}={value}, which can run commands. "
                 "To submit with it again, give that override to resume."
             )
-    known = launcher or plan.launcher
-    plan.launcher = known | dict(changes)
+    plan.launcher = (launcher or plan.launcher) | dict(changes)
     return plan
+
+
+def _is_harmless(key: str, value: Any) -> bool:
+    """Whether a folder's word is enough for a setting that goes into a script for sbatch."""
+    if isinstance(value, str):
+        return "\n" not in value and key not in ("python", "submitit_folder")
+    return isinstance(value, int | float) or not value or value == {"requeue": True}

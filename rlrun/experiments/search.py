@@ -40,11 +40,10 @@ def is_search(launch: Launch) -> bool:
 
 def record_search(launch: Launch, plan: Plan) -> None:
     words = [word for word in launch.words if not word.lstrip("+~").startswith("hydra")]
-    listed = [f"{key}={value}" for key, value in (launch.hydra("sweeper.params") or {}).items()]
     if plan.search and sorted(plan.search["overrides"]) != sorted(words):
         raise UserError(f"{plan.path} holds another search. Choose another hydra.sweep.dir")
     plan.search = {
-        "overrides": list(dict.fromkeys([*listed, *words])),
+        "overrides": words,
         "config_folders": list(map(str, launch.composer.folders)),
         "config_name": launch.composer.name,
         "trials": plan.search["trials"] if plan.search else [],

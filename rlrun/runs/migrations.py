@@ -64,7 +64,7 @@ def _upgrade_state(state: Values) -> Values:
     agent["replay"]["pending"] = np.array([len(env["actions"]) for env in envs])
     agent |= {"moments": 0.0, "next_input_scaling": 0, "rewarded": True}
     for env in envs:
-        env |= {"origin": env["generator"] or env["seed"], "length": len(env["actions"])}
+        env |= {"origin": (env["generator"] or env["seed"], 0), "length": len(env["actions"])}
         env["attributes"] = None
     return state | {
         "environments": {"envs": envs, "globals": None},

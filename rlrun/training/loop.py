@@ -5,8 +5,6 @@ from functools import partial
 from time import monotonic
 from typing import Any
 
-import numpy as np
-
 from rlrun.adapters.adapter import EnvAdapter
 from rlrun.agent.agent import Agent
 from rlrun.agent.devices import make_approximator
@@ -34,9 +32,10 @@ class TrainingLoop:
         self.agent.pretrained = config.init_from is not None
         self.envs: list[EnvAdapter] = []
         # Simulators cannot be saved, so resuming plays their actions again. For each environment:
-        # every action so far, and the seed or generator's state that its episode began from.
+        # every action so far, and the latest reset that can be repeated, as its seed or its
+        # generator's state and the count of actions before it.
         self.histories = [array("i") for _ in range(config.env.num_envs)]
-        self.origins: list[Any] = [None] * config.env.num_envs
+        self.origins: list[tuple[Any, int]] = [(None, 0)] * config.env.num_envs
         self.metrics = Metrics()
         self.step = 0
         self.actions: list[int] = []
@@ -54,11 +53,15 @@ class TrainingLoop:
         agent, metrics = self.agent, self.metrics
         schedule, schedules = self.config.schedule, self.schedules
         warmup_steps, sync_every = schedule.warmup_steps or 0, schedule.target_sync_every
+        in_parallel = self.config.env.atari and len(self.envs) > 1 and not self.config.env.wrappers
 
         while self.step < until_step and monotonic() < until_time:
             turn = self.step % len(self.envs)
             if turn == 0:
                 self.actions, self.greedy = agent.act(schedules.epsilon(self.step), self.step)
+                if in_parallel:
+                    for env, action in zip(self.envs, self.actions, strict=True):
+                        env.unwrapped.prepare(action)
             self.step = step = self.step + 1
             env, action = self.envs[turn], self.actions[turn]
             reward, terminated, over = env.step(action)
@@ -83,9 +86,11 @@ class TrainingLoop:
 
     def begin_episode(self, turn: int, seed: int | None = None) -> None:
         env = self.envs[turn]
-        generator = env.gym.np_random if seed is None else None
-        is_modern = isinstance(generator, np.random.Generator)
-        self.origins[turn] = generator.bit_generator.state if is_modern else seed  # type: ignore[union-attr]
+        if seed is not None:
+            self.origins[turn] = seed, len(self.histories[turn])
+        elif getattr(env.unwrapped, "starts_afresh", True):
+            generator = getattr(env.unwrapped.np_random, "bit_generator", None)
+            self.origins[turn] = generator and generator.state, len(self.histories[turn])
         env.reset(seed)
         self.agent.begin(turn)
 

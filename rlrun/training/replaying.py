@@ -41,11 +41,11 @@ def save_envs(loop: TrainingLoop) -> Saved:
 def restore_envs(loop: TrainingLoop, saved: Saved) -> str | None:
     """Gives a warning if that could not be exact."""
     envs: list[Saved] = saved["envs"]
-    loop.origins = [env["origin"] for env in envs]
+    loop.origins = [(env["origin"][0], env["origin"][1]) for env in envs]
     loop.histories = [array("i", env["actions"].tolist()) for env in envs]
     seeds = loop.open_envs()
     turns = range(len(envs))
-    played = [_play_last_episode(loop.envs[turn], seeds[turn], envs[turn]) for turn in turns]
+    played = [_play_from_origin(loop.envs[turn], seeds[turn], envs[turn]) for turn in turns]
     is_exact = all(played) and all(map(_is_same_within, loop.envs, envs))
     # A curriculum, say, depends on the episodes before the last.
     if not is_exact and sum(map(len, loop.histories)) == loop.step:
@@ -62,14 +62,14 @@ def restore_envs(loop: TrainingLoop, saved: Saved) -> str | None:
     return None if is_exact else CHANGED_WITHIN if all(played) else UNREPEATABLE
 
 
-def _play_last_episode(env: EnvAdapter, first_seed: int, saved: Saved) -> bool:
-    origin, actions = saved["origin"], saved["actions"].tolist()
+def _play_from_origin(env: EnvAdapter, first_seed: int, saved: Saved) -> bool:
+    origin, start = saved["origin"]
     env.reset(origin if isinstance(origin, int) else first_seed)
     if isinstance(origin, dict):
         env.gym.np_random.bit_generator.state = origin
         env.reset()
-    for action in actions[len(actions) - saved["length"] :]:
-        if not _is_legal(env, action) or env.step(action)[2]:
+    for action in saved["actions"][start:].tolist():
+        if not _play(env, action):
             return False
     return _looks_the_same(env, saved)
 
@@ -80,15 +80,17 @@ def _play_whole_run(loop: TrainingLoop) -> None:
         loop.envs[turn].reset(seed)
     for step in range(loop.step):
         count, turn = divmod(step, len(loop.envs))
-        env, action = loop.envs[turn], loop.histories[turn][count]
-        if not _is_legal(env, action):
+        if not _play(loop.envs[turn], loop.histories[turn][count]):
             return
-        if env.step(action)[2]:
-            env.reset()
 
 
-def _is_legal(env: EnvAdapter, action: int) -> bool:
-    return not env.mask.size or env.mask[action]
+def _play(env: EnvAdapter, action: int) -> bool:
+    """False if the action is illegal, so that play has gone another way."""
+    if env.mask.size and not env.mask[action]:
+        return False
+    if env.step(action)[2]:
+        env.reset()
+    return True
 
 
 def _looks_the_same(env: EnvAdapter, saved: Saved) -> bool:

@@ -15,12 +15,12 @@ MEMORY = 10_000
 
 def main(device="cpu"):
     on_gpu = device == "cuda"
-    steps, cores = (12_000, len(os.sched_getaffinity(0))) if on_gpu else (2000, 1)
+    steps, cores = (8000, len(os.sched_getaffinity(0))) if on_gpu else (2000, 1)
     has_bfloat16 = on_gpu or torch.cpu.get_capabilities().get("avx512_bf16")
     where = torch.cuda.get_device_name() if on_gpu else "the CPU"
     print_header(f"Pong on {where}", "games", "", "steps a second", "gain")
     for games in (1, 8) if on_gpu else (1,):
-        settings = {"env": "PongNoFrameskip-v4", "steps": steps // (1 + on_gpu), "games": games}
+        settings = {"env": "PongNoFrameskip-v4", "steps": steps // (1 + 2 * on_gpu), "games": games}
         settings |= {"device": device, "buffer_size": MEMORY, "learning_starts": 0}
         settings |= {"train_freq": max(1, 4 // games), "gradient_steps": max(1, games // 4)}
         settings |= {"exploration_initial_eps": 0.05}

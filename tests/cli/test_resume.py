@@ -96,6 +96,7 @@ def test_only_what_rlrun_wrote_is_deleted():
         ("Box2D", ("env=lunarlander",)),
         ("pymunk", ("env=hillclimb",)),
         ("ale_py", ("env=atari", "env.id=ALE/Breakout-v5", *TINY_ATARI)),
+        ("ale_py", ("env=atari", *TINY_ATARI, "env.max_episode_steps=20", "env.num_envs=3")),
     ],
     ids=lambda value: value if isinstance(value, str) else value[-1][-20:],
 )
@@ -314,10 +315,10 @@ def test_someone_elses_folder_is_only_data(finished_run):
 def test_the_precision_that_auto_chose_is_recorded_and_kept(finished_run, monkeypatch):
     assert record(finished_run)["precision"] == "float32"
     monkeypatch.setattr(devices, "LARGE_NETWORK", 0)
-    monkeypatch.setattr(devices, "has_quick_bfloat16", lambda: True)
+    monkeypatch.setattr(devices, "has_quick_bfloat16", lambda device: True)
     job = (*probe("Cue", kind="channels_first"), "device=cpu", "schedule.total_steps=10")
     assert record(train("run", *job))["precision"] == "bfloat16"
-    monkeypatch.setattr(devices, "has_quick_bfloat16", lambda: False)
+    monkeypatch.setattr(devices, "has_quick_bfloat16", lambda device: False)
     rlrun("resume", "run", "schedule.total_steps=20")
     assert record("run")["precision"] == "bfloat16"
     assert record(train("elsewhere", *job))["precision"] == "float32"

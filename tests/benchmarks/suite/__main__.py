@@ -23,12 +23,12 @@ GROUPS = {
     "exploration": tasks.EXPLORATION,
 }
 PARTS = [
-    "agent.normalize_values=false",
+    "network.dueling=false",
+    "agent.cut_returns=false",
     "agent.normalize_inputs=false",
     "network.layer_norm=false",
-    "network.dueling=false",
+    "agent.normalize_values=false",
     "agent.n_step=1",
-    "agent.cut_returns=false",
     "agent.advantage_learning=0",
     "agent.loss=mse",
     "agent.target_tau=null",
