@@ -9,6 +9,7 @@ from typing import Literal
 import numpy as np
 import scipy.linalg  # noqa: F401  Numba's BLAS is SciPy's, which must be loaded to be limited.
 import torch
+from llvmlite.binding import get_host_cpu_features
 from threadpoolctl import ThreadpoolController
 
 from rlrun.agent.approximator import Actor, Approximator
@@ -48,7 +49,7 @@ def pick_precision(config: Config, architecture: Architecture) -> Literal["float
 def has_quick_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return device.type == "cpu" and get_host_cpu_features().get("avx512bf16", False)
 
 
 def make_approximator(

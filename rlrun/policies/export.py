@@ -86,6 +86,7 @@ def export_onnx(policy: Policy, out: Path) -> None:
             input_names=list(inputs),
             output_names=["q_values"],
             dynamic_shapes=(tuple({0: "batch"} for _ in inputs),),
+            dynamo=True,
             verbose=False,
         )
     assert program is not None

@@ -1,6 +1,7 @@
 """Every approximator, held to autograd's gradients and torch.optim.Adam's steps."""
 
 import copy
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -91,6 +92,22 @@ def test_convolutions_follow_torch(kind):
     conv = [ConvLayer("conv", 4, 3, 1, 1), ConvLayer("max_pool", kernel=2), ConvLayer(channels=2)]
     architecture = Architecture([3, 10, 12], 0.5, conv, [8], "relu", True, 3, layer_norm=True)
     follows_torch(kind, QNetwork(architecture), tau=0.1)
+
+
+windows = st.builds(
+    ConvLayer,
+    channels=st.integers(1, 10),
+    kernel=st.integers(1, 3),
+    stride=st.integers(1, 2),
+    padding=st.integers(0, 1),
+)
+
+
+@settings(max_examples=40)
+@given(dense_architectures, st.lists(windows, min_size=1, max_size=2), st.integers(1, 9))
+def test_small_convolutions_are_compiled_and_follow_torch(architecture, conv, size):
+    network = QNetwork(replace(architecture, input_shape=[2, 7, 9], conv=conv), seed=size)
+    assert isinstance(follows_torch("dense", network, size, tau=0.2), DenseApproximator)
 
 
 def small(**options):

@@ -8,6 +8,7 @@ import sys
 
 import torch
 
+from rlrun.agent.devices import has_quick_bfloat16
 from tests.benchmarks.timing import peer, print_header, print_row, training_speed
 
 MEMORY = 10_000
@@ -16,7 +17,7 @@ MEMORY = 10_000
 def main(device="cpu"):
     on_gpu = device == "cuda"
     steps, cores = (8000, len(os.sched_getaffinity(0))) if on_gpu else (2000, 1)
-    has_bfloat16 = on_gpu or torch.cpu.get_capabilities().get("avx512_bf16")
+    has_bfloat16 = has_quick_bfloat16(torch.device(device))
     where = torch.cuda.get_device_name() if on_gpu else "the CPU"
     print_header(f"Pong on {where}", "games", "", "steps a second", "gain")
     for games in (1, 8) if on_gpu else (1,):

@@ -15,9 +15,10 @@ COMMON = (
     *("network.dueling=true", "env.num_envs=3", "schedule.log_every=10"),
     *("schedule.eval_every=130", "schedule.eval_episodes=1", "env.max_episode_steps=40"),
 )
+POOLED = "network.conv=[{channels:4,stride:2},{kind:max_pool}]"  # The kernels have no pools.
 APPROXIMATORS = {  # The overrides, and how many steps to allow for each kill.
     "dense": (("env=cartpole", *COMMON), 4000),
-    "torch": (("env=puckworld", "network=cnn", "agent.batch_size=8", *COMMON), 200),
+    "torch": (("env=puckworld", "network=cnn", POOLED, "agent.batch_size=8", *COMMON), 200),
 }
 
 

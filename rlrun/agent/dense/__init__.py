@@ -1,1 +1,1 @@
-"""Stacks of Linear layers on a CPU, as Numba kernels, without torch's cost for each call."""
+"""Linear layers and small convolutions as Numba kernels, without torch's cost for each call."""

@@ -25,13 +25,20 @@ def aligned(*shape: int) -> np.ndarray:
 
 
 def unit_count(dense: Dense) -> int:
-    return int(dense.layers[-1]["unit"] + dense.layers[-1]["outputs"])
+    return int(dense.layers[-1]["unit"] + dense.layers[-1]["units"])
 
 
 def dense_actor(dense: Dense, weights: np.ndarray, inputs: np.ndarray, masks: np.ndarray) -> Actor:
     q = np.zeros((len(inputs), dense.layers[-1]["outputs"] - dense.dueling), np.float32)
     greedy, units = np.zeros(len(inputs), np.int64), aligned(unit_count(dense) + inputs.shape[1])
-    return Actor(bind(forward.act, dense, weights, units, inputs, masks, q, greedy), q, greedy)
+    work = units, aligned(len(dense.sources), 1)
+    return Actor(bind(forward.act, dense, weights, *work, inputs, masks, q, greedy), q, greedy)
+
+
+def _empty_inputs(batch: int, features: int, dense: Dense) -> Inputs:
+    columns = aligned(features if dense.layers[0]["positions"] else 0, batch)
+    places = np.zeros(batch * features // SPARSE, np.uint64)
+    return Inputs(aligned(batch, features), columns, places, np.zeros(1, np.int64))
 
 
 class DenseApproximator(Approximator):
@@ -52,18 +59,15 @@ class DenseApproximator(Approximator):
             config.max_grad_norm or math.inf,
             float(config.target_tau or 0),
         )
-        rows = unit_count(dense), unit_count(dense), len(dense.layers), 2
+        rows = unit_count(dense), unit_count(dense), len(dense.layers), 2, len(dense.sources)
         kept, spare = (
             forward.Pass(*(aligned(count, config.batch_size) for count in rows)) for _ in range(2)
         )
-        sides = tuple(
-            Inputs(aligned(*raw.shape), np.zeros(raw.size // SPARSE, "u8"), np.zeros(1, "i8"))
-            for raw in batch.inputs
-        )
+        sides = tuple(_empty_inputs(*raw.shape, dense) for raw in batch.inputs)
         arrays = self._weights, np.array(passes), kept, spare, sides, batch.inputs, batch.q
         self._predict = bind(forward.predict, dense, *arrays)
         self._update = bind(
-            backward.update, dense, self._optimiser, sides[0], kept, spare.units, batch.gradient
+            backward.update, dense, self._optimiser, sides[0], kept, spare, batch.gradient
         )
 
     def actor(self, inputs: np.ndarray, masks: np.ndarray) -> Actor:

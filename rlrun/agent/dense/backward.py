@@ -19,6 +19,7 @@ from rlrun.agent.dense.arithmetic import (
 from rlrun.agent.dense.forward import Pass, mean_of_rows
 from rlrun.agent.dense.inputs import Inputs, first_gradient
 from rlrun.agent.dense.layers import Dense
+from rlrun.agent.dense.patches import add_up_patches, by_position, patch_rows
 from rlrun.compiling import kernel
 
 
@@ -40,12 +41,12 @@ def update(
     optimiser: Optimiser,
     inputs: Inputs,
     kept: Pass,
-    slopes: np.ndarray,
+    spare: Pass,
     q_gradient: np.ndarray,
     lr: float,
     updates: int,
 ) -> None:
-    _backward(network, optimiser.weights[0], inputs, kept, slopes, q_gradient, optimiser.gradient)
+    _backward(network, optimiser.weights[0], inputs, kept, spare, q_gradient, optimiser.gradient)
     _adam(optimiser, lr, updates)
     if optimiser.target_tau:
         _follow(optimiser.weights[1], optimiser.weights[0], f32(optimiser.target_tau))
@@ -57,10 +58,11 @@ def _backward(
     weights: np.ndarray,
     inputs: Inputs,
     kept: Pass,
-    slopes: np.ndarray,
+    spare: Pass,
     q_gradient: np.ndarray,
     gradient: np.ndarray,
 ) -> None:
+    slopes = spare.units
     dy, means = slopes[network.layers[-1]["unit"] :], kept.means[0]
     means.fill(0)
     if network.dueling:
@@ -73,12 +75,16 @@ def _backward(
 
     for index in range(len(network.layers) - 1, -1, -1):
         layer = network.layers[index]
-        before = slice(layer["unit"] - layer["inputs"], layer["unit"])
-        rows = slice(layer["unit"], layer["unit"] + layer["outputs"])
+        before = slice(network.layers[index - 1]["unit"], layer["unit"])
+        rows = slice(layer["unit"], layer["unit"] + layer["units"])
         dy, outputs = slopes[rows], kept.units[rows]
         back_through_activation(dy.reshape(dy.size), outputs.reshape(dy.size), layer["activation"])
         if layer["norm_eps"]:
             _back_through_layer_norm(dy, kept.normed[rows], kept.factors[index], kept.means)
+        dy, x, dx = by_position(dy, layer["outputs"]), kept.units[before], slopes[before]
+        if layer["positions"]:
+            x = by_position(kept.patches[patch_rows(layer)], layer["inputs"])
+            dx = by_position(spare.patches[patch_rows(layer)], layer["inputs"])
         matrix = matrix_and_bias(weights, layer)[0]
         matrix_gradient, bias_gradient = matrix_and_bias(gradient, layer)
 
@@ -89,8 +95,12 @@ def _backward(
         if index:
             for row in range(len(live)):
                 copy_row(matrix, live[row], packed, row)
-            multiply(packed.T, dy, slopes[before])
-            correlate(dy, kept.units[before], packed)
+            multiply(packed.T, dy, dx)
+        if index and layer["positions"]:
+            own = patch_rows(layer)
+            add_up_patches(network.sources[own], spare.patches[own], slopes[before])
+        if index or layer["positions"]:
+            correlate(dy, x, packed)
         else:
             first_gradient(dy, inputs, packed)
         _unpack_rows(matrix_gradient, live)

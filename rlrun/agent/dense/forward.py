@@ -15,6 +15,7 @@ from rlrun.agent.dense.arithmetic import (
 )
 from rlrun.agent.dense.inputs import Inputs, first_product, load
 from rlrun.agent.dense.layers import Dense
+from rlrun.agent.dense.patches import by_position, cut_patches, patch_rows
 from rlrun.agent.rules import argmax
 from rlrun.compiling import kernel
 
@@ -26,6 +27,7 @@ class Pass(NamedTuple):
     normed: np.ndarray  # The units of LayerNorms, before their activation.
     factors: np.ndarray  # A row for each layer: one over its LayerNorm's deviation.
     means: np.ndarray  # Two rows to work in.
+    patches: np.ndarray
 
 
 @kernel
@@ -50,19 +52,19 @@ def predict(
 def _forward(
     network: Dense, weights: np.ndarray, inputs: Inputs, work: Pass, q: np.ndarray
 ) -> None:
-    x = work.units
+    x = inputs.columns
     for index, layer in enumerate(network.layers):
         matrix, bias = matrix_and_bias(weights, layer)
-        rows = slice(layer["unit"], layer["unit"] + layer["outputs"])
+        rows = slice(layer["unit"], layer["unit"] + layer["units"])
         y = work.units[rows]
-        if index:
-            multiply(matrix, x, y)
+        if layer["positions"]:
+            _convolve(network, layer, weights, x, work.patches, y)
         else:
-            first_product(matrix, inputs, y)
-        for unit in range(len(y)):
-            offset = bias[unit]
-            for i in range(y.shape[1]):
-                y[unit, i] += offset
+            if index:
+                multiply(matrix, x, y)
+            else:
+                first_product(matrix, inputs, y)
+            _add_bias(bias, y)
         if layer["norm_eps"]:
             _layer_norm(y, layer["norm_eps"], work.normed[rows], work.factors[index], work.means[0])
         activate(y.reshape(y.size), layer["activation"])
@@ -76,6 +78,30 @@ def _forward(
     for action in range(len(q)):
         for i in range(len(offsets)):
             q[action, i] = x[action, i] + offsets[i]
+
+
+@kernel
+def _convolve(
+    network: Dense,
+    layer: np.void,
+    weights: np.ndarray,
+    x: np.ndarray,
+    patches: np.ndarray,
+    y: np.ndarray,
+) -> None:
+    matrix, bias = matrix_and_bias(weights, layer)
+    rows, y = patch_rows(layer), by_position(y, layer["outputs"])
+    cut_patches(network.sources[rows], x, patches[rows])
+    multiply(matrix, by_position(patches[rows], layer["inputs"]), y)
+    _add_bias(bias, y)
+
+
+@kernel
+def _add_bias(bias: np.ndarray, y: np.ndarray) -> None:
+    for unit in range(len(y)):
+        offset = bias[unit]
+        for i in range(y.shape[1]):
+            y[unit, i] += offset
 
 
 @kernel
@@ -108,6 +134,7 @@ def act(
     network: Dense,
     weights: np.ndarray,
     units: np.ndarray,
+    patches: np.ndarray,
     inputs: np.ndarray,
     masks: np.ndarray,
     q: np.ndarray,
@@ -120,13 +147,16 @@ def act(
         for k in range(len(x)):
             x[k] = scale_input(inputs[row, k], scaling[0, k], scaling[1, k], network.input_limit)
         for layer in network.layers:
-            matrix, bias = matrix_and_bias(weights, layer)
-            y = units[layer["unit"] : layer["unit"] + layer["outputs"]]
-            for unit in range(len(y)):
-                total = ZERO
-                for k in range(len(x)):
-                    total += matrix[unit, k] * x[k]
-                y[unit] = total + bias[unit]
+            y = units[layer["unit"] : layer["unit"] + layer["units"]]
+            if layer["positions"]:
+                _convolve(network, layer, weights, x.reshape(-1, 1), patches, y.reshape(-1, 1))
+            else:
+                matrix, bias = matrix_and_bias(weights, layer)
+                for unit in range(len(y)):
+                    total = ZERO
+                    for k in range(len(x)):
+                        total += matrix[unit, k] * x[k]
+                    y[unit] = total + bias[unit]
             if layer["norm_eps"]:
                 mean, factor = f32(y.mean()), f32(1 / np.sqrt(y.var() + layer["norm_eps"]))
                 for unit in range(len(y)):

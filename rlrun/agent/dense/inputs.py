@@ -14,6 +14,7 @@ BLOCK = 64
 
 class Inputs(NamedTuple):
     x: np.ndarray  # (batch, features), scaled.
+    columns: np.ndarray  # x.T, if a convolution comes first. Else it has no rows.
     places: np.ndarray  # Where x is not zero, counting along its rows.
     listed: np.ndarray  # [0] is how many places there are, or -1 if too many to list.
 
@@ -24,7 +25,10 @@ def load(network: Dense, raw: np.ndarray, inputs: Inputs) -> None:
     for i in range(len(x)):
         for k in range(x.shape[1]):
             x[i, k] = scale_input(raw[i, k], scaling[0, k], scaling[1, k], network.input_limit)
-    flat = x.reshape(x.size)
+    for k in range(len(inputs.columns)):
+        for i in range(len(x)):
+            inputs.columns[k, i] = x[i, k]
+    flat = x.reshape(x.size)[: 0 if len(inputs.columns) else x.size]
     for start in range(0, len(flat), BLOCK):
         first, found, length = np.uint64(start), np.int32(0), min(BLOCK, len(flat) - start)
         for k in range(length):
