@@ -53,7 +53,7 @@ $(VENV)/installed: pyproject.toml constraints.txt
 	touch $@
 
 $(VENV)/installed-dev: $(VENV)/installed
-	$(INSTALL) --editable '.[dev,atari,onnx,optuna,slurm]'
+	$(INSTALL) --editable '.[dev,atari,onnx,optuna,slurm,tensorboard]'
 	$(INSTALL) --only-binary box2d box2d || echo "Box2D has no wheel here: its tests will be skipped."
 	touch $@
 

@@ -129,9 +129,11 @@ class ScheduleConfig:
 
 @dataclass
 class Config:
+    name: str | None = None
     seed: Whole = 0
     device: str = "auto"
     threads: Few = 1
+    tensorboard: bool = False
     init_from: str | None = None
     env: EnvConfig = field(default_factory=EnvConfig)
     agent: AgentConfig = field(default_factory=AgentConfig)
@@ -158,7 +160,10 @@ def set_value(values: dict[str, Any], key: str, value: Any) -> None:
 
 
 # These say how a run is carried out. Changing them does not make it another experiment.
-INCIDENTAL_KEYS = ("device", "threads", "schedule.log_every", "schedule.checkpoint_seconds")
+INCIDENTAL_KEYS = (
+    *("name", "device", "threads", "tensorboard"),
+    *("schedule.log_every", "schedule.checkpoint_seconds"),
+)
 # Left null, each of these becomes that share of the run, so that extending it does not move them.
 SHARES = {
     "warmup_steps": "warmup_share",

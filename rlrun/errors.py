@@ -36,6 +36,7 @@ def suggest(word: object, choices: Iterable[str], otherwise: str = "") -> str:
     # A shared section would make any two of its keys look alike.
     names = {choice.removeprefix(section + dot): choice for choice in choices}
     near = difflib.get_close_matches(name, names, n=1, cutoff=NEAR)
+    near += [other for other in names if sorted(other) == sorted(name)]
     found = [names[match] for match in near] or [c for c in choices if name in re.split("[._]", c)]
     if dot and not found:
         outside = (choice for choice in choices if not choice.startswith(section + dot))

@@ -86,6 +86,8 @@ def _parse(kind: Any, value: Any, key: str, also: str = "", wanted: str | None =
     if origin is dict and isinstance(value, dict):
         # As run.json will give it back, so that a resumed run builds the same environment.
         return json.loads(json.dumps(value))
+    if key == "name" and type(value) in (int, float):
+        return str(value)
     if kind in (bool, str) and isinstance(value, kind):
         return value
     is_number = type(value) in (int, float) and abs(value) <= sys.float_info.max

@@ -18,6 +18,7 @@ SMOOTHING_SHARE = 0.05
 class Curve:
     x: np.ndarray
     y: np.ndarray
+    end: float = 0.0  # Where its run got to, if that is known to be past the last x.
 
 
 @dataclass
@@ -30,6 +31,11 @@ class Aggregate:
     high: np.ndarray
     present: np.ndarray
     seeds: int
+
+    @classmethod
+    def of_one(cls, curve: Curve) -> "Aggregate":
+        blank = np.full(len(curve.x), np.nan)
+        return cls(curve.x, curve.y, blank, blank, np.ones(len(curve.x), int), 1)
 
 
 def metric_tables(runs: Sequence[RunData]) -> dict[str, Table]:
@@ -52,7 +58,8 @@ def read_curves(run: RunData, table: Table, metrics: Sequence[str], x: str) -> l
     known = ~np.isnan(along)
     # A clock value cut short in the last line must not send the curve backwards.
     along = np.maximum.accumulate(along[known])
-    return [Curve(along, values[metric][known]) for metric in metrics]
+    end = run.record.step if x == "step" and run.finished else 0
+    return [Curve(along, values[metric][known], end) for metric in metrics]
 
 
 def has_data(curve: Curve) -> bool:
@@ -60,17 +67,23 @@ def has_data(curve: Curve) -> bool:
 
 
 def smoothing_width(curves: Sequence[Curve]) -> float:
-    return SMOOTHING_SHARE * max((curve.x.max(initial=0) for curve in curves), default=0)
+    return SMOOTHING_SHARE * max((curve.x.max(initial=curve.end) for curve in curves), default=0)
 
 
 def smoothed(curve: Curve, width: float) -> Curve:
-    """The mean of the values in a window centred on each of evenly spaced points."""
+    """The mean of the values in a window, at evenly spaced centres that seeds have in common.
+
+    A window cut short by an end of the run would bend the line there, so those are left out.
+    """
     known = ~np.isnan(curve.y)
     x, totals = curve.x[known], np.append(0, curve.y[known].cumsum())
-    centres = _grid([x])
+    spacing, end = width / (SMOOTHING_SHARE * GRID_POINTS), x.max(initial=curve.end)
+    count = int((end - width) / spacing + 1e-6) + 1 if 0 < width <= end else 0
+    centres = width / 2 + spacing * np.arange(count)
     first = np.searchsorted(x, centres - width / 2, side="left")
     last = np.searchsorted(x, centres + width / 2, side="right")
-    filled = last > first
+    if not (filled := last > first).any():  # Too short, or too sparse, to smooth.
+        return Curve(x, curve.y[known])
     return Curve(centres[filled], (totals[last] - totals[first])[filled] / (last - first)[filled])
 
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence, Set
 from typing import Any
 
 from rlrun.config import SHARES, flatten
+from rlrun.errors import UserError
 
 # Dotted keys, with values written as on the command line.
 Settings = dict[str, str]
@@ -76,6 +77,34 @@ def environment_titles(environments: Sequence[Settings]) -> list[str]:
         f"{name} {describe(env, keys[name])}".strip()
         for env, name in zip(environments, names, strict=True)
     ]
+
+
+def shown_as(
+    labels: Sequence[str], titles: Sequence[str], renames: Sequence[str]
+) -> dict[str, str]:
+    """Each label and title after `--label OLD=NEW`. OLD is all of one, or some of its words."""
+    shown = {text: [(word, False) for word in text.split(" ")] for text in [*labels, *titles]}
+    for rename in renames:
+        # Both sides may hold an equals sign, so take the longest OLD that is there.
+        cuts = [index for index, character in enumerate(rename) if character == "="]
+        if not any(_rename(shown, rename[:cut], rename[cut + 1 :]) for cut in reversed(cuts)):
+            raise UserError(
+                f"--label {rename} should be OLD=NEW, with OLD from: {'; '.join(shown)}"
+            )
+    result = {text: " ".join(word for word, _ in words if word) for text, words in shown.items()}
+    if len({result[label] for label in labels}) < len(set(labels)):
+        raise UserError("--label would give two configurations the same name.")
+    return result
+
+
+def _rename(shown: dict[str, list[tuple[str, bool]]], old: str, new: str) -> bool:
+    """Words that are already new are never renamed again."""
+    wanted, found = [(word, False) for word in old.split(" ")], False
+    for words in shown.values():
+        for start in range(len(words)):
+            if words[start : start + len(wanted)] == wanted:
+                words[start : start + len(wanted)], found = [(printable(new), True)], True
+    return found
 
 
 def counted(number: int, noun: str) -> str:

@@ -4,48 +4,29 @@ import math
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from rlrun.analysis.groups import EnvGroup
-from rlrun.analysis.labels import counted
-from rlrun.analysis.ranking import Standing, verdict
+from rlrun.analysis.ranking import Ranking, Standing, verdict
 from rlrun.analysis.statistics import MIN_SEEDS_FOR_INTERVAL
 
-Ranking = tuple[EnvGroup, list[Standing]]
-
 SEEDS_FOR_SOUND_INTERVAL = 10
-FEW = 10
 GAP = "  "
 MISSING = "-"
 
 
-def as_text(rankings: Sequence[Ranking], width: int, metric: str) -> str:
-    blocks = [_block(environment, rows, width) for environment, rows in rankings]
-    methods = _wrap(
-        " ".join(_methods([row for _, rows in rankings for row in rows], metric)), width
-    )
+def as_text(rankings: Sequence[Ranking], width: int) -> str:
+    blocks = [_block(ranking, width) for ranking in rankings]
+    rows = [row for ranking in rankings for row in ranking.rows]
+    methods = _wrap(" ".join(_methods(rows, rankings[0].method)), width)
     return "\n\n".join("\n".join(lines) for lines in [*blocks, methods] if lines)
 
 
-def _block(environment: EnvGroup, rows: list[Standing], width: int) -> list[str]:
-    threshold = environment.solved_return
-    goal = (
-        "near the reference controller" if environment.has_reference else f"at {threshold or 0:g}"
-    )
-    title = environment.title + ("" if threshold is None else f" (solved {goal})")
-    notes = [verdict(rows)]
-    if capped := sum(outcome.capped for row in rows for outcome in row.outcomes):
-        notes.append(
-            f"In {counted(capped, 'run')}, schedule.eval_max_steps cut final episodes short."
-        )
-    if (fewest := min((o.episodes for row in rows for o in row.outcomes), default=math.inf)) < FEW:
-        notes.append(f"A final score here rests on only {counted(int(fewest), 'episode')}.")
-    if environment.shared:
-        notes.append(f"All with {environment.shared}")
-    if environment.unlabelled_keys:
-        notes.append(
-            f"Also differing, with the keys shown: {', '.join(environment.unlabelled_keys)}."
-        )
-    wrapped_notes = [line for note in notes if note for line in _wrap(note, width)]
-    return [*_wrap(title, width), *_table(rows, width), *wrapped_notes]
+def _block(ranking: Ranking, width: int) -> list[str]:
+    title = ranking.title + (f" (solved {ranking.goal})" if ranking.goal else "")
+    notes = [
+        line
+        for note in (verdict(ranking.rows), *ranking.notes)
+        for line in _wrap(note or "", width)
+    ]
+    return [*_wrap(title, width), *_table(ranking.rows, width), *notes]
 
 
 def _table(rows: list[Standing], width: int) -> Iterator[str]:
@@ -68,21 +49,23 @@ def _table(rows: list[Standing], width: int) -> Iterator[str]:
     (header,) = lines("#", "Config", {name: name for name in shown})
     yield from (header, "-" * len(header))
     for row, figures in zip(rows, cells, strict=True):
-        yield from lines(row.rank or MISSING, row.label, figures)
+        *above, last = lines(row.rank or MISSING, row.label, figures)
         missing = {"failed": row.failed, "unfinished": row.unfinished}
-        if tally := ", ".join(f"{count} {state}" for state, count in missing.items() if count):
+        tally = ", ".join(f"{count} {state}" for state, count in missing.items() if count)
+        fits = len(last) + len(tally) + 4 <= width
+        yield from (*above, last + (f"{GAP}({tally})" if tally and fits else ""))
+        if tally and not fits:
             yield f"{indent}({tally})"
 
 
 def cells_of(row: Standing) -> dict[str, str]:
-    finished = len(row.outcomes)
     return {
-        "Seeds": str(finished),
+        "Seeds": str(row.seeds),
         "Score": _number(row.score, 4),
         "95% interval": (
             MISSING if math.isnan(row.low) else f"{_number(row.low, 4)} to {_number(row.high, 4)}"
         ),
-        "Solved": MISSING if row.solved is None else f"{row.solved}/{finished}",
+        "Solved": MISSING if row.solved is None else f"{row.solved}/{row.finished}",
         "Steps": _number(row.steps_to_solve, 3),
         "Secs": _number(row.seconds_to_solve, 3),
         "Overest": _number(row.overestimation, 3),
@@ -102,18 +85,20 @@ def _number(value: float, digits: int) -> str:
     return f"{value:.{digits}g}"
 
 
-def _methods(rows: list[Standing], metric: str) -> Iterator[str]:
-    seeds = {len(row.outcomes) for row in rows} - {0}
+def _methods(rows: list[Standing], method: str) -> Iterator[str]:
+    seeds = {row.seeds for row in rows} - {0}
     if not seeds:
         yield "No run has finished, so there are no scores."
         return
-    yield f"Score: interquartile mean of {metric} in finished runs' last evaluations."
+    yield f"Score: {method}"
     if min(seeds) < MIN_SEEDS_FOR_INTERVAL:
         yield f"An interval takes {MIN_SEEDS_FOR_INTERVAL} seeds."
     if any(MIN_SEEDS_FOR_INTERVAL <= count < SEEDS_FOR_SOUND_INTERVAL for count in seeds):
         yield f"Bootstrap intervals from under {SEEDS_FOR_SOUND_INTERVAL} seeds are too narrow."
     if any(row.solved is not None for row in rows):
-        yield "Solved: by the last evaluation. Steps, Secs: median until a run stayed solved."
+        yield "Solved: by the last evaluation."
+    if any(not math.isnan(row.steps_to_solve) for row in rows):
+        yield "Steps, Secs: median until a run stayed solved."
     if any(not math.isnan(row.overestimation) for row in rows):
         yield "Overest: predicted minus realised value at the last evaluation."
 

@@ -20,14 +20,28 @@ def iqm(values: np.ndarray, axis: int = -1) -> np.ndarray:
 
 def iqm_interval(values: np.ndarray, resamples: int = SCORE_RESAMPLES) -> np.ndarray:
     """The low and high ends for the seeds along the last axis, or NaN if they are too few."""
-    if values.shape[-1] < MIN_SEEDS_FOR_INTERVAL:
-        return np.full((2, *values.shape[:-1]), np.nan)
-    return _bootstrap(iqm, [values], resamples)
+    return stratified_interval([values], resamples)
 
 
-def lead_interval(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """The low and high ends for how far one sample's interquartile mean is above another's."""
-    return _bootstrap(lambda a, b, axis: iqm(a, axis) - iqm(b, axis), [first, second])
+def pooled_iqm(*strata: np.ndarray, axis: int = -1) -> np.ndarray:
+    return iqm(np.concatenate(strata, axis), axis)
+
+
+def stratified_interval(strata: list[np.ndarray], resamples: int = SCORE_RESAMPLES) -> np.ndarray:
+    """For the pooled interquartile mean. Each environment's seeds are resampled by themselves."""
+    if min(stratum.shape[-1] for stratum in strata) < MIN_SEEDS_FOR_INTERVAL:
+        return np.full((2, *strata[0].shape[:-1]), np.nan)
+    return _bootstrap(pooled_iqm, strata, resamples)
+
+
+def lead_interval(first: list[np.ndarray], second: list[np.ndarray]) -> np.ndarray:
+    """The low and high ends for how far one side's pooled interquartile mean is above another's."""
+
+    def lead(*strata: np.ndarray, axis: int) -> np.ndarray:
+        ours, theirs = strata[: len(first)], strata[len(first) :]
+        return pooled_iqm(*ours, axis=axis) - pooled_iqm(*theirs, axis=axis)
+
+    return _bootstrap(lead, first + second)
 
 
 def _bootstrap(
@@ -41,7 +55,7 @@ def _bootstrap(
         [np.sort(sample) for sample in samples],  # So that the order of the runs cannot matter.
         statistic,
         n_resamples=resamples,
-        batch=max(1, VALUES_IN_A_BATCH // samples[0].size),
+        batch=max(1, VALUES_IN_A_BATCH // sum(sample.size for sample in samples)),
         vectorized=True,
         axis=-1,
         method="percentile",

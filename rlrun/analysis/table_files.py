@@ -7,9 +7,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from rlrun.analysis.groups import EnvGroup
-from rlrun.analysis.ranking import Standing
-from rlrun.analysis.report import Ranking, cells_of, filled_columns
+from rlrun.analysis.ranking import Ranking, Standing
+from rlrun.analysis.report import cells_of, filled_columns
 from rlrun.errors import UserError
 from rlrun.runs.files import replacing
 
@@ -27,7 +26,7 @@ def write_table(rankings: Sequence[Ranking], path: Path) -> None:
 
 
 def _csv(rankings: Sequence[Ranking]) -> str:
-    records = [_record(environment, row) for environment, rows in rankings for row in rows]
+    records = [_record(ranking.title, row) for ranking in rankings for row in ranking.rows]
     text = io.StringIO()
     writer = csv.DictWriter(text, list(records[0]), lineterminator="\n")
     writer.writeheader()
@@ -35,12 +34,12 @@ def _csv(rankings: Sequence[Ranking]) -> str:
     return text.getvalue()
 
 
-def _record(environment: EnvGroup, row: Standing) -> dict[str, object]:
+def _record(title: str, row: Standing) -> dict[str, object]:
     record = {
-        "environment": environment.title,
+        "environment": title,
         "rank": row.rank,
         "configuration": row.label,
-        "finished": len(row.outcomes),
+        "finished": row.finished,
         "failed": row.failed,
         "unfinished": row.unfinished,
         "score": row.score,
@@ -52,10 +51,10 @@ def _record(environment: EnvGroup, row: Standing) -> dict[str, object]:
         "seconds_to_solve": row.seconds_to_solve,
         "overestimation": row.overestimation,
     }
-    return {name: _spreadsheet_cell(value) for name, value in record.items()}
+    return {name: spreadsheet_cell(value) for name, value in record.items()}
 
 
-def _spreadsheet_cell(value: object) -> object:
+def spreadsheet_cell(value: object) -> object:
     if isinstance(value, str) and value.lstrip('" ').startswith(("=", "+", "-", "@")):
         return f"'{value}"  # Or a spreadsheet would run it as a formula.
     return None if isinstance(value, float) and not math.isfinite(value) else value
@@ -63,7 +62,7 @@ def _spreadsheet_cell(value: object) -> object:
 
 def _grid(rankings: Sequence[Ranking]) -> list[list[str]]:
     """The header, then the figures that are printed."""
-    rows = [(env.title, row.label, cells_of(row)) for env, rows in rankings for row in rows]
+    rows = [(each.title, row.label, cells_of(row)) for each in rankings for row in each.rows]
     shown = filled_columns([cells for _, _, cells in rows])
     body = [[title, label, *map(cells.__getitem__, shown)] for title, label, cells in rows]
     return [["Environment", "Configuration", *shown], *body]

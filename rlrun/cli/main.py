@@ -12,6 +12,7 @@ from rlrun.process import set_up_process
 
 # Each is a module of this package with `add_arguments(parser)` and `run(args)`.
 COMMANDS = {
+    "ls": "list runs and sweeps, newest first",
     "plot": "draw reward curves",
     "compare": "rank configurations in a table",
     "resume": "finish or extend a run, or finish a sweep",

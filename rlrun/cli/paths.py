@@ -23,6 +23,11 @@ def add_paths_argument(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_label_argument(parser: argparse.ArgumentParser) -> None:
+    help = "rename a configuration, a word of its label such as agent=dqn, or an environment"
+    parser.add_argument("--label", action="append", default=[], metavar="OLD=NEW", help=help)
+
+
 def add_words_argument(parser: argparse.ArgumentParser, what: str, keys: str) -> None:
     help = f"{what} (default: the newest), and changes to {keys}"
     parser.add_argument("words", nargs="*", metavar="PATH | KEY=VALUE", help=help)

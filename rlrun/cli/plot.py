@@ -1,34 +1,69 @@
 """Draw reward curves, or any other column of the runs' tables, as PNG, SVG or PDF."""
 
 import argparse
+import math
 import re
 import sys
-from functools import partial
 from pathlib import Path
 
-from rlrun.cli.paths import add_paths_argument, named_or_newest
+from rlrun.cli.paths import add_label_argument, add_paths_argument, named_or_newest
+from rlrun.errors import UserError
 from rlrun.runs.folder import FIGURE_NAME
 
 DEFAULT_METRIC = "episode_return"
 DEFAULT_X = "step"
+SMALLEST, LARGEST = 1.5, 30  # Inches.
+
+
+def warn(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def size(text: str) -> tuple[float, float]:
+    width, height = map(float, text.lower().split("x"))
+    if not all(SMALLEST <= side <= LARGEST for side in (width, height)):
+        raise argparse.ArgumentTypeError(f"each side is from {SMALLEST} to {LARGEST} inches")
+    return width, height
+
+
+def baseline(text: str) -> tuple[str, float]:
+    name, score = text.rsplit("=", 1)
+    if not (name and math.isfinite(float(score))):
+        raise ValueError
+    return name, float(score)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_paths_argument(parser)
-    parser.add_argument(
+    add = parser.add_argument
+    add(
         "--metric",
         default=DEFAULT_METRIC,
         metavar="NAME",
         help="a column of episodes.csv, train.csv or eval.csv, or overestimation "
         "(default: %(default)s)",
     )
-    parser.add_argument(
-        "--x",
-        choices=("step", "episode", "seconds"),
-        default=DEFAULT_X,
-        help="the horizontal axis (default: %(default)s)",
+    add(
+        "--x", choices=("step", "episode", "seconds"), default=DEFAULT_X, help="the horizontal axis"
     )
-    parser.add_argument(
+    add(
+        "--aggregate",
+        action="store_true",
+        help="one panel of normalised scores, across environments",
+    )
+    add("--title", metavar="TEXT")
+    add_label_argument(parser)
+    add("--size", type=size, metavar="WxH", help="in inches, such as 3.3x2.6")
+    add(
+        "--baseline",
+        type=baseline,
+        action="append",
+        default=[],
+        metavar="NAME=SCORE",
+        help="a horizontal line",
+    )
+    add("--data", type=Path, metavar="FILE.csv", help="also write the plotted numbers")
+    add(
         "--out",
         type=Path,
         metavar="FILE",
@@ -37,22 +72,33 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    if args.aggregate and (args.metric, args.x) != (DEFAULT_METRIC, DEFAULT_X):
+        raise UserError("--aggregate draws evaluations over the run. Leave out --metric and --x.")
+    if args.data and args.data.suffix.lower() != ".csv":
+        raise UserError(f"--data {args.data}: the numbers are CSV. End the name in .csv")
     paths = args.paths or [named_or_newest(None)]
     folder = paths[0] if len(paths) == 1 else Path()
-    out = args.out or folder / _file_name(args.metric, args.x)
-    print(_save(paths, args.metric, args.x, out))
+    out = args.out or folder / _file_name("aggregate" if args.aggregate else args.metric, args.x)
+
+    from rlrun.analysis.figures import Plot, caption, save_data, save_figure
+
+    plot = Plot(
+        args.metric, args.x, args.aggregate, args.title, args.label, args.size, dict(args.baseline)
+    )
+    panels = save_figure(paths, plot, out, warn)
+    if args.data:
+        save_data(panels, args.data)
+    if text := caption(panels):
+        warn(text)
+    print(out)
 
 
 def save_default_figure(path: Path) -> Path:
-    """Leave the reward curves of a run or a sweep in its folder."""
-    return _save([path], DEFAULT_METRIC, DEFAULT_X, path / FIGURE_NAME)
+    """Leave the reward curves of a sweep in its folder."""
+    from rlrun.analysis.figures import Plot, save_figure
 
-
-def _save(paths: list[Path], metric: str, x: str, out: Path) -> Path:
-    from rlrun.analysis.figures import save_figure
-
-    save_figure(paths, metric, x, out, warn=partial(print, file=sys.stderr))
-    return out
+    save_figure([path], Plot(), path / FIGURE_NAME, warn)
+    return path / FIGURE_NAME
 
 
 def _file_name(metric: str, x: str) -> Path:

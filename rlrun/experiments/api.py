@@ -59,10 +59,10 @@ class Run:
 
 def carry_out(job: Job, observer: Observer) -> Run:
     record = run_job(job, observer)
-    from rlrun.analysis.figures import save_figure
+    from rlrun.analysis.figures import Plot, save_figure
 
     path = job.folder.path
-    save_figure([path], "episode_return", "step", path / FIGURE_NAME, observer.note)
+    save_figure([path], Plot(), path / FIGURE_NAME, observer.note)
     return Run(path, record, job.spec.module())
 
 

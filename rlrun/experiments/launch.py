@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import secrets
 import time
 from collections.abc import Iterator, Sequence
@@ -32,7 +33,7 @@ class Launch:
         self.composer = composer or Composer()
         self._make_spec = SpecMaker(factories)
         self._compositions: dict[tuple[str, ...], tuple[Composed, dict[str, Any]]] = {}
-        self._stamp = f"{time.strftime('%Y-%m-%d_%H%M%S')}_{secrets.token_hex(3)}"
+        self._started, self._token = time.strftime("%Y-%m-%d_%H%M%S"), secrets.token_hex(3)
         self._read(words)
         if listed := self.hydra("sweeper.params"):
             self._read([*(f"{key}={value}" for key, value in listed.items()), *words])
@@ -52,8 +53,10 @@ class Launch:
 
     def folder(self, kind: str) -> Path:
         """For a `run` or a `sweep`."""
-        named = self.compose(self.first_picks()).get(f"hydra.{kind}.dir")
-        path = Path(named or OUTPUTS / self._stamp)
+        composed = self.compose(self.first_picks())
+        title = re.sub(r"\W+", "-", str(composed.get("name") or ""))[:40].strip("-")
+        name = "_".join(filter(None, [self._started, title, self._token]))
+        path = Path(composed.get(f"hydra.{kind}.dir") or OUTPUTS / name)
         return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
     def first_picks(self) -> Picks:

@@ -150,7 +150,7 @@ class Search:
         if len(found) < MIN_SEEDS_TO_SEPARATE or None in found + defaults:
             return "Too few runs on fresh seeds finished to confirm these settings:", True
         sign = 1 if self._settings["direction"] == "maximize" else -1
-        low, high = lead_interval(sign * np.array(found), sign * np.array(defaults))
+        low, high = lead_interval([sign * np.array(found)], [sign * np.array(defaults)])
         if high < 0:
             return "The defaults beat the best trial's settings, so use:", False
         if low > 0:

@@ -40,11 +40,18 @@ def find_runs(path: Path) -> tuple[list[RunFolder], dict[RunFolder, Planned]]:
     return runs, waiting
 
 
-def newest() -> Path:
-    """The run or sweep under outputs/ that was written to last."""
-    marked = list(_marked_folders(OUTPUTS))
+def newest_first(path: Path) -> list[Path]:
+    """The sweeps below a path, and the runs that are in none, by when they were last written to."""
+    marked = list(_marked_folders(path))
+    sweeps = {folder for folder, mark in marked if mark == PLAN_NAME and folder != path}
     if not marked:
-        raise UserError(f"There are no runs under {OUTPUTS}/. Train one with: rlrun env=puckworld")
-    latest, _ = max(marked, key=lambda found: (found[0] / found[1]).stat().st_mtime_ns)
-    sweeps = (folder for folder, mark in marked if mark == PLAN_NAME)
-    return next((sweep for sweep in sweeps if latest.is_relative_to(sweep)), latest)
+        raise UserError(f"There are no runs under {path}/. Train one with: rlrun env=puckworld")
+    written: dict[Path, int] = {}
+    for folder, mark in marked:
+        owner = next((above for above in reversed(folder.parents) if above in sweeps), folder)
+        written[owner] = max(written.get(owner, 0), (folder / mark).stat().st_mtime_ns)
+    return sorted(written, key=written.__getitem__, reverse=True)
+
+
+def newest() -> Path:
+    return newest_first(OUTPUTS)[0]

@@ -37,6 +37,7 @@ class Record:
     final_interval: tuple[float, float] | None = None
     final_episodes: int | None = None
     threshold: float | None = None
+    random_return: float | None = None
     notes: list[str] = field(default_factory=list)  # What is known of a run that did not learn.
     error: str | None = None
     device: str | None = None

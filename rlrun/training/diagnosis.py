@@ -7,12 +7,15 @@ import numpy as np
 
 from rlrun.policies.evaluation import Evaluation, mean_interval
 from rlrun.presets import tuned_for
-from rlrun.training.evaluator import Evaluator
 from rlrun.training.loop import TrainingLoop
 
 
 def diagnose(
-    loop: TrainingLoop, evaluator: Evaluator, final: Evaluation, threshold: float | None
+    loop: TrainingLoop,
+    history: list[float],
+    final: Evaluation,
+    by_chance: list[float],
+    threshold: float | None,
 ) -> Iterator[str]:
     config, score = loop.config, fmean(final.scores)
     for key in config.env.log_info:
@@ -20,7 +23,6 @@ def diagnose(
             yield f"The last evaluation's info never held {key}. Check env.log_info."
     if threshold is not None and score >= threshold:
         return
-    by_chance = evaluator.random_play().scores
     lead = np.subtract(final.scores[: len(by_chance)], by_chance)
     beats_chance = (mean_interval(lead) or lead)[0] > 0
     if threshold is None and beats_chance:
@@ -45,7 +47,7 @@ def diagnose(
         )
     elif not (loop.metrics.episodes or config.env.max_episode_steps):
         yield "No training episode ended. To start afresh now and then, set env.max_episode_steps."
-    if was_improving(evaluator.history, float(np.std(final.scores))):
+    if was_improving(history, float(np.std(final.scores))):
         yield f"It was still improving. Try a new run with {longer}."
     if config.env.name == "gym" and (name := tuned_for(config.env.id)):
         yield f"There are tuned settings for {config.env.id}. Try env={name}."

@@ -92,8 +92,11 @@ class Evaluator:
         lead = evaluation.mean_interval(np.subtract(theirs, ours))
         return fmean(theirs) if lead and lead[0] > 0 else None
 
-    def random_play(self) -> Evaluation:
-        seeds = self._seeds("evaluation", min(self._final_episodes, MOST_FOR_RANDOM_PLAY))
+    def random_play(self, briefly: bool) -> Evaluation:
+        seeds = self._seeds(
+            "evaluation",
+            min(self._final_episodes, EPISODES[0] if briefly else MOST_FOR_RANDOM_PLAY),
+        )
         actions = self._spec.interface.actions.count
         return self._play(lambda env: evaluation.random_player(env, actions), seeds)
 

@@ -14,7 +14,7 @@ from rlrun.adapters.probing import Findings, look_at
 from rlrun.agent.architecture import Architecture
 from rlrun.agent.rules import LOSSES, TARGET_RULES
 from rlrun.config import SHARES, Config
-from rlrun.errors import UserError, exits_as_errors, suggest
+from rlrun.errors import UserError, exits_as_errors, require_extra, suggest
 
 TARGET_TAU, TARGET_SYNC_EVERY = 0.01, 250
 
@@ -66,6 +66,8 @@ class SpecMaker:
     def __call__(self, config: Config) -> RunSpec:
         config = deepcopy(config)
         _fix_learning_rule(config)
+        if config.tensorboard:
+            require_extra("tensorboard", "tensorboard", "tensorboard=true")
         with exits_as_errors():
             found, code = self._look(config)
             env, encoder = config.env, found.interface.encoder

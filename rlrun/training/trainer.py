@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from statistics import fmean
 from time import monotonic
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rlrun.adapters.spaces import describe
 from rlrun.agent.devices import pick_precision, reproducibly
@@ -26,6 +26,9 @@ from rlrun.training.metrics import columns
 from rlrun.training.observer import Observer
 from rlrun.training.signals import Stopped, StopRequest
 from rlrun.training.spec import RunSpec
+
+if TYPE_CHECKING:
+    from rlrun.runs.events import Events
 
 STRETCH_SECONDS = 0.2  # The longest that a signal waits to be noticed.
 RECORD_SECONDS = 2.0
@@ -60,6 +63,7 @@ class Trainer:
             with self._naming_the_step():
                 self._start() if state is None else self._restore(state)
                 self.evaluator.check_for_room()
+            self._events = self._open_events()
         except BaseException:
             self.loop.close_envs()
             raise
@@ -82,6 +86,8 @@ class Trainer:
             self.loop.close_envs()
             self._write_rows()
             self._write_policies()
+            if self._events:
+                self._events.close()
 
     def _alternate(self, stop: StopRequest) -> None:
         loop, evaluator, schedule = self.loop, self.evaluator, self.config.schedule
@@ -141,7 +147,10 @@ class Trainer:
             best = best if score is None else leader | {"score": score}
         self._unwritten["best"] = best
         record.notes = [capped_note(row, self.config)] if row["capped"] else []
-        record.notes += diagnose(loop, evaluator, played, record.threshold)
+        is_solved = record.threshold is not None and row["return_mean"] >= record.threshold
+        by_chance = evaluator.random_play(briefly=is_solved).scores
+        record.random_return = fmean(by_chance)
+        record.notes += diagnose(loop, evaluator.history, played, by_chance, record.threshold)
         self._save()
         for log in self.logs.values():
             log.finish()
@@ -153,6 +162,8 @@ class Trainer:
         self._recent_returns.extend(row["episode_return"] for row in rows["episodes"])
         for name, log in self.logs.items():
             log.append(rows[name])
+            if self._events:
+                self._events.append(name, rows[name])
 
     def _update_record(self) -> Record:
         self.record.step, self.record.train_seconds = self.loop.step, self.loop.metrics.seconds
@@ -189,6 +200,13 @@ class Trainer:
         if not self.record.saved:
             self.record.saved = True
             self.folder.write_record(self._update_record())
+
+    def _open_events(self) -> "Events | None":
+        if not self.config.tensorboard:
+            return None
+        from rlrun.runs.events import Events  # Loads pandas.
+
+        return Events(self.folder)
 
     def _start(self) -> None:
         interface = self.spec.interface

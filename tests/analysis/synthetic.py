@@ -48,7 +48,9 @@ def write_run(
     folder = RunFolder(path)
     steps = 1000 * np.arange(1, len(scores) + 1)
     total = 1000 * len(scores)
-    folder.write_record(Record(make_config(seed, settings), status, step=total, chosen=chosen))
+    folder.write_record(
+        Record(make_config(seed, settings), status, step=total, chosen=chosen, random_return=25.0)
+    )
     episodes = np.arange(1, len(returns) + 1)
     endings = episodes * total // max(1, len(returns))
     tables = {

@@ -1,7 +1,14 @@
 import csv
+import re
+import shutil
+import subprocess
+from itertools import product
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
+from scipy.stats import trim_mean
 
 from rlrun.cli.main import dispatch
 from rlrun.errors import UserError
@@ -71,6 +78,49 @@ def test_a_table_has_the_format_that_its_name_says(tmp_path):
     assert r"| a\_b%\&\$\| | agent=ddqn network=mlp | 1 | 7 |" in Path("t.md").read_text()
     with pytest.raises(UserError, match="End the name in"):
         dispatch(["compare", "0", "--out", "t.xlsx"])
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs TeX")
+def test_the_latex_compiles_whatever_a_label_holds(tmp_path):
+    write_run(tmp_path / "0", settings={"env.name": "[a_b%&$#~^\\{<"})
+    dispatch(["compare", "0", "--label", "agent=ddqn=_%&$}", "--out", "t.tex"])
+    document = r"\documentclass{article}\begin{document}\input{t}\end{document}"
+    subprocess.run(["pdflatex", "-halt-on-error", document], check=True, capture_output=True)
+
+
+def test_a_table_that_is_piped_has_one_line_a_row(tmp_path, capsys, monkeypatch):
+    monkeypatch.delenv("COLUMNS", raising=False)
+    monkeypatch.setattr("sys.__stdout__", None)
+    for job in range(2):
+        write_run(tmp_path / str(job), settings={"agent.algorithm": "long" * (40 + job)})
+    write_run(tmp_path / "2", 1, {"agent.algorithm": "long" * 40}, status="failed")
+    dispatch(["compare", str(tmp_path)])
+    first, second = capsys.readouterr().out.splitlines()[3:5]
+    assert re.fullmatch(r"1  agent=(long)+ +1 +20 .*\(1 failed\)", first)
+    assert second.startswith("1  agent=long")
+
+
+def test_the_aggregate_and_its_interval_are_those_worked_out_by_enumeration(tmp_path, capsys):
+    normalised = {"a": [0.0, 0.5, 1.0], "b": [0.2, 0.9, 1.3]}  # From a random policy's 25.
+    for (name, shares), goal in zip(normalised.items(), (125, 35), strict=True):
+        for seed, share in enumerate(shares):
+            settings = {"env.name": name, "env.solved_return": goal}
+            write_run(
+                tmp_path / f"{name}{seed}", seed, settings, scores=[25, 25 + share * (goal - 25)]
+            )
+    write_run(tmp_path / "c", settings={"env.name": "c", "env.solved_return": None})
+    dispatch(["compare", str(tmp_path), "--aggregate", "--out", "t.csv"])
+    dispatch(["plot", str(tmp_path), "--aggregate", "--data", "d.csv"])
+    assert "Left out c" in capsys.readouterr().err
+    every_resample = product(*[normalised["a"]] * 3, *[normalised["b"]] * 3)
+    means = [trim_mean(resample, 0.25) for resample in every_resample]
+    expected = [(0.2 + 0.5 + 0.9 + 1.0) / 4, *np.quantile(means, [0.025, 0.975])]
+    (row,), points = pd.read_csv("t.csv").itertuples(), pd.read_csv("d.csv")
+    assert [row.score, row.score_low, row.score_high] == pytest.approx(expected, abs=0.03)
+    assert (row.score, row.solved, row.finished) == (pytest.approx(0.65), 2, 6)
+    assert points[["x", "y", "low", "high"]][:2].to_numpy() == pytest.approx(
+        np.array([[0.5, 0, 0, 0], [1, *expected]]), abs=0.03
+    )
 
 
 def test_one_solved_run_does_not_speak_for_two_unsolved(tmp_path, compare):

@@ -10,8 +10,14 @@ def curve(x, y):
 
 
 def test_smoothing_is_a_centred_mean_that_skips_blanks():
-    smooth = smoothed(curve([1, 2, 3, 4, 10], [0, 6, 3, nan, 8]), width=2)
-    assert_array_equal([smooth.x, smooth.y], [[1, 2, 3, 10], [3, 3, 4.5, 8]])
+    smooth = smoothed(curve([1, 2, 3, 4, 10], [0, 6, 3, nan, 8]), width=10)
+    assert_array_equal([smooth.x, smooth.y], [[5], [17 / 4]])
+
+
+def test_a_smoothed_straight_line_has_no_hooks():
+    smooth = smoothed(curve(range(1001), range(1001)), width=50)
+    assert (smooth.x[0], smooth.x[-1]) == (25, 975)
+    assert_array_equal(smooth.y, smooth.x)
 
 
 def test_seeds_are_interpolated_but_never_extrapolated():

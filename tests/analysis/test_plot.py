@@ -1,12 +1,14 @@
 import subprocess
 import sys
+from itertools import product
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
 
-from rlrun.analysis.figures import draw_figure
-from rlrun.analysis.groups import load_environments
+from rlrun.analysis.figures import Plot, compose_figure
 from rlrun.cli.main import dispatch
 from rlrun.cli.plot import save_default_figure
 from rlrun.errors import UserError
@@ -15,7 +17,7 @@ from tests.analysis.synthetic import write_plan, write_run
 
 
 def panels(path, metric="episode_return", x="step"):
-    return draw_figure(load_environments([path], pytest.fail), metric, x).axes
+    return compose_figure([path], Plot(metric, x), pytest.fail)[0].axes
 
 
 def points(axes):
@@ -23,14 +25,14 @@ def points(axes):
 
 
 def legend(axes):
-    return [text.get_text() for text in axes.get_legend().get_texts()]
+    return [text.get_text() for text in axes.figure.legends[0].get_texts()]
 
 
 def test_one_run_shows_raw_smoothed_and_greedy_returns(tmp_path):
     write_run(tmp_path, scores=[7, 9], returns=[0, 10] * 50)
     raw, smooth, greedy, solved = points(*panels(tmp_path))
     assert raw[:2] == [[20, 0], [40, 10]]
-    assert smooth[10:12] == [[220, 4], [240, 6]]
+    assert (smooth[0], smooth[3]) == ([50, 4], [80, 6])
     assert greedy == [[1000, 7], [2000, 9]]
     assert solved[0][1] == 475
 
@@ -50,7 +52,8 @@ def test_each_environment_has_a_panel_and_bands_take_three_seeds(tmp_path):
     assert (cartpole.get_title(), acrobot.get_title()) == ("cartpole", "acrobot")
     assert points(cartpole)[0] == [[1000, 15], [2000, 16]]
     assert (len(cartpole.collections), len(acrobot.collections)) == (1, 0)
-    assert legend(cartpole)[0] == "agent=ddqn network=mlp (4 seeds)"
+    assert legend(cartpole) == ["agent=ddqn network=mlp", "solved"]
+    assert cartpole.lines[0].get_marker() == "o", "where evaluations were made"
 
 
 def test_overestimation_sets_predicted_against_realised_for_each_group(tmp_path):
@@ -63,14 +66,14 @@ def test_overestimation_sets_predicted_against_realised_for_each_group(tmp_path)
     assert colours[0] == colours[1] != colours[2] == colours[3]
 
 
-def test_of_many_groups_the_highest_are_named_and_no_two_look_alike(tmp_path):
+def test_of_many_groups_the_highest_are_named_(tmp_path):
     for job in range(16):
-        write_run(tmp_path / str(job), settings={"agent.n_step": job}, returns=[job, job])
+        write_run(tmp_path / str(job), settings={"agent.n_step": job}, returns=[job] * 50)
     (axes,) = panels(tmp_path)
-    assert legend(axes)[0] == "agent.n_step=2 (1 seed)"
-    assert legend(axes)[14] == "2 more, ending lower"
-    named = axes.get_legend().legend_handles[:14]
-    assert len({(line.get_color(), line.get_marker()) for line in named}) == 14
+    assert legend(axes)[1] == "agent.n_step=2"
+    assert legend(axes)[0] == "others, ending lower"
+    named = axes.figure.legends[0].legend_handles[1:15]
+    assert len({(line.get_color(), line.get_marker()) for line in named}) == 7
 
 
 def test_runs_with_nothing_to_show_still_get_a_figure(tmp_path):
@@ -94,7 +97,41 @@ def test_text_from_a_config_stays_text(tmp_path):
     dispatch(["plot", str(tmp_path), "--out", str(tmp_path / "figure.svg")])
     svg = (tmp_path / "figure.svg").read_text()
     assert ">a$^$<" in svg
-    assert ">_key=b$1^$ (1 seed)<" in svg
+    assert ">_key=b$1^$<" in svg
+
+
+def test_a_figure_for_a_paper_and_its_numbers(tmp_path, capsys):
+    for seed, algorithm in product(range(3), ("dqn", "ddqn")):
+        settings = {"agent.algorithm": algorithm}
+        write_run(
+            tmp_path / f"{algorithm}{seed}", seed, settings, scores=[seed, 3 * len(algorithm)]
+        )
+    options = ["--metric", "return_mean", "--title", "50% $x$", "--size", "3.3x2.5"]
+    options += ["--label", "agent=dqn=DQN, n=1", "--baseline", "a rule=7", "--data", "numbers.csv"]
+    for out in ("f.png", "f.svg"):
+        dispatch(["plot", str(tmp_path), *options, "--out", out])
+    assert "3 seeds a line" in capsys.readouterr().err
+    assert Image.open("f.png").size == pytest.approx((990, 750), abs=1)
+    assert all(
+        f">{text}<" in Path("f.svg").read_text() for text in ("50% $x$", "DQN, n=1", "a rule")
+    )
+
+    plot = Plot("return_mean", labels=["agent=dqn=DQN, n=1"], baselines={"a rule": 7})
+    (axes,) = compose_figure([tmp_path], plot, pytest.fail)[0].axes
+    numbers = pd.read_csv("numbers.csv")
+    lines = [rows for _, rows in numbers.groupby("label", sort=False)]
+    assert [rows[["x", "y"]].to_numpy().tolist() for rows in lines[:2]] == points(axes)[:2]
+    assert (
+        [rows.y.item() for rows in lines[2:]]
+        == [line[0][1] for line in points(axes)[2:]]
+        == [475, 7]
+    )
+    assert lines[1][["label", "low", "high", "seeds"]].iloc[0].tolist() == ["DQN, n=1", 0, 2, 3]
+    assert [line.is_dashed() for line in axes.lines[:2]] == [False, True], (
+        "they differ in greyscale"
+    )
+    with pytest.raises(UserError, match="OLD from: agent=ddqn; agent=dqn"):
+        dispatch(["plot", str(tmp_path), "--label", "agent=ppo=PPO"])
 
 
 @pytest.mark.parametrize(
