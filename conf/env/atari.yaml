@@ -28,4 +28,5 @@ schedule:
   epsilon_decay_share: 0.1
   lr_end_factor: 0.5
   eval_epsilon: 0.01 # Or an agent that never fires would stand still until the time limit.
-  eval_episodes: 3
+  eval_every: 100_000
+  eval_episodes: 5

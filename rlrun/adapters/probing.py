@@ -54,7 +54,8 @@ def look_at(config: Config, factory: Factory | None) -> Findings:
 def _look_at_a_rendering(config: Config, factory: Factory | None) -> ImageEncoder:
     with make_gym_env(config.env, factory, render=True) as env:
         env.reset(seed=0)
-        return rendered_encoder(config.env, env.render())
+        frame: Any = env.render()
+    return rendered_encoder(config.env, frame)
 
 
 def random_observations(

@@ -29,11 +29,11 @@ AXIS_NAMES = {
     "seconds": "Training time (s)",
     "share": "Share of the run",
     "episode_return": "Episode return",
-    "return_mean": "Greedy evaluation return",
+    "return_mean": "Evaluation return",
     "overestimation": "Value of visited states",
     "normalised_return": "Normalised return",
 }
-CHARACTER_INCHES, HANDLE_INCHES, LINE_INCHES = 0.066, 0.65, 0.19
+CHARACTER_INCHES, HANDLE_INCHES, LINE_INCHES = 0.064, 0.52, 0.19
 
 
 def draw_figure(
@@ -46,7 +46,8 @@ def draw_figure(
     # Every run ends with such a figure, and a layout pass would draw it twice.
     is_quick = not (size or panels[0].caption or panels[1:])
     figure = Figure(layout=None if is_quick else "constrained")
-    styles, legend = _styles(panels), {}
+    styles = _styles(panels)
+    legend: dict[str, Line2D] = {}
     levels = list(dict.fromkeys(name for panel in panels for name in panel.levels))
     for index, panel in enumerate(panels):
         axes = figure.add_subplot(rows, columns, index + 1)
@@ -111,7 +112,7 @@ def _draw_panel(
     """Gives the legend's entries."""
     legend, pairs = {}, {}
     for series in panel.series:
-        style = styles[series.label] | ({} if series.is_evaluation else {"marker": ""})
+        style: Style = styles[series.label] | ({} if series.is_evaluation else {"marker": ""})
         if series.column in COLUMN_NAMES and series.label != series.column:  # Two for each label.
             style = style | {"dashes": DASHES[0]}
             dashes = DASHES[list(COLUMN_NAMES).index(series.column)]
@@ -140,7 +141,8 @@ def _draw_series(axes: Axes, series: Series, style: Style) -> None:
         axes.fill_between(line.x, line.low, line.high, linewidth=0.4, **colours)  # type: ignore[arg-type]
     complete = line.present == line.seeds
     if not complete.all():
-        axes.plot(line.x, line.y, **style | {"alpha": 0.45, "linewidth": 0.9})
+        faint: Style = style | {"alpha": 0.45, "linewidth": 0.9}
+        axes.plot(line.x, line.y, **faint)
     y = np.where(complete, line.y, np.nan)
     known = np.pad(~np.isnan(y), 1)
     alone = known[1:-1] & ~known[:-2] & ~known[2:]

@@ -70,7 +70,9 @@ def compose_figure(paths: Sequence[Path], plot: Plot, warn: Warn) -> tuple[Figur
         view = View.of(environments[:MAX_PANELS], plot.metric, plot.x)
         panels, names = make_panels(environments[:MAX_PANELS], view), (plot.x, plot.metric)
     every = [series for panel in panels for series in panel.series]
-    shown = labels.shown_as([s.label for s in every], [p.title for p in panels], plot.labels)
+    shown = labels.shown_as(
+        [s.label for s in every], [p.title for p in panels], plot.labels, short=True
+    )
     for series in every:
         series.label = shown[series.label]
     for panel in panels:

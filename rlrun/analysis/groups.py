@@ -95,7 +95,7 @@ def _environment(title: str, runs: list[RunData]) -> EnvGroup:
 
 
 def _recipe(run: RunData) -> Settings:
-    return {"recipe": labels.printable(str((run.record.chosen or {}).get("recipe", "none")))}
+    return {"recipe": labels.printable(str((run.record.chosen or {}).get("recipe", "default")))}
 
 
 def _split(runs: Iterable[RunData], by: Callable[[RunData], Settings]) -> list[list[RunData]]:

@@ -80,7 +80,7 @@ def environment_titles(environments: Sequence[Settings]) -> list[str]:
 
 
 def shown_as(
-    labels: Sequence[str], titles: Sequence[str], renames: Sequence[str]
+    labels: Sequence[str], titles: Sequence[str], renames: Sequence[str], short: bool = False
 ) -> dict[str, str]:
     """Each label and title after `--label OLD=NEW`. OLD is all of one, or some of its words."""
     shown = {text: [(word, False) for word in text.split(" ")] for text in [*labels, *titles]}
@@ -91,18 +91,27 @@ def shown_as(
             raise UserError(
                 f"--label {rename} should be OLD=NEW, with OLD from: {'; '.join(shown)}"
             )
-    result = {text: " ".join(word for word, _ in words if word) for text, words in shown.items()}
+    result = {
+        text: " ".join(
+            _short(word) if short and not is_new else word for word, is_new in words if word
+        )
+        for text, words in shown.items()
+    }
     if len({result[label] for label in labels}) < len(set(labels)):
         raise UserError("--label would give two configurations the same name.")
     return result
 
 
+def _short(word: str) -> str:
+    return re.sub(r"^(agent|network|schedule|env)\.(?=[^=]+=)", "", word)
+
+
 def _rename(shown: dict[str, list[tuple[str, bool]]], old: str, new: str) -> bool:
     """Words that are already new are never renamed again."""
-    wanted, found = [(word, False) for word in old.split(" ")], False
+    wanted, found = [(_short(word), False) for word in old.split(" ")], False
     for words in shown.values():
         for start in range(len(words)):
-            if words[start : start + len(wanted)] == wanted:
+            if [(_short(w), is_new) for w, is_new in words[start : start + len(wanted)]] == wanted:
                 words[start : start + len(wanted)], found = [(printable(new), True)], True
     return found
 

@@ -48,7 +48,8 @@ class UserFiles(ConfigSource):
         config = OmegaConf.create(text)
         section = (package or config_path.rpartition("/")[0]).replace("_global_", "")
         values: Any = OmegaConf.to_container(config)
-        _users_keys.update(flatten(values, section and f"{section}."))
+        settings = {key: value for key, value in values.items() if key not in ("defaults", "hydra")}
+        _users_keys.update(flatten(settings, section and f"{section}."))
         return ConfigResult(self.provider, self.full_path(), config, {"package": package})
 
     def available(self) -> bool:

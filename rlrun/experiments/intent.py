@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from rlrun.adapters.encoders import VectorEncoder
-from rlrun.config import SHARES, flatten, set_value
+from rlrun.config import SHARES, set_value
 from rlrun.errors import UserError
 from rlrun.experiments.overrides import Override
 from rlrun.runs.folder import RunFolder
@@ -92,14 +92,14 @@ def adopt_network(settings: dict[str, Any], typed: Mapping[str, str]) -> dict[st
     folder = RunFolder(Path(source).parent.parent if Path(source).is_file() else Path(source))
     if not folder.holds_run():
         raise UserError(f"init_from={source} is not a run's folder, or a checkpoint in one.")
-    theirs, ours = folder.read_record().config, dict(flatten(settings))
+    theirs = folder.read_record().config
+    named = {key.partition(".kwargs.")[0] + ".kwargs" * (".kwargs." in key) for key in typed}
+    if "network" in typed and settings["network"]["kind"] != "auto":
+        named.add("network.kind")
     for key in ADOPTED:
         section, name = key.split(".")
         value = theirs[section][name]
-        is_typed = key in typed or (
-            key == "network.kind" and ours[key] != "auto" and "network" in typed
-        )
-        if is_typed and ours.get(key, value) != value:
+        if key in named and settings[section][name] != value:
             raise UserError(f"{key} is {value} in init_from={source}, and must stay so.")
         set_value(settings, key, value)
     return settings

@@ -11,13 +11,14 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
+from gymnasium import Env
 from scipy.special import stdtrit
 
 from rlrun.adapters.adapter import EnvAdapter, Interface
 from rlrun.adapters.making import Factory, make_gym_env
 from rlrun.agent.approximator import Actor
 from rlrun.agent.exploration import random_action
-from rlrun.config import Config, horizon
+from rlrun.config import Config, EnvConfig, horizon
 from rlrun.errors import StepError, UserError
 from rlrun.randomness import derive_seed, globals_put_back, seed_globals
 
@@ -35,10 +36,14 @@ def open_env(
     rows: tuple[np.ndarray, np.ndarray] | None = None,
     render: bool = False,
 ) -> EnvAdapter:
-    """Every copy in a run is built from the same global seed, and so is the same environment."""
-    seed_globals(derive_seed(config.seed, "globals"))
-    env = make_gym_env(config.env, factory, render or interface.encoder.rendered)
+    env = _seeded_env(config.seed, config.env, factory, render or interface.encoder.rendered)
     return EnvAdapter(env, config, interface, rows)
+
+
+def _seeded_env(seed: int, config: EnvConfig, factory: Factory | None, render: bool = False) -> Env:
+    """Every copy in a run is built from the same global seed, and so is the same environment."""
+    seed_globals(derive_seed(seed, "globals"))
+    return make_gym_env(config, factory, render)
 
 
 @contextmanager
@@ -164,12 +169,14 @@ def threshold(config: Config, seeds: range, factory: Factory | None = None) -> f
     if not isinstance(config.env.solved_return, str):
         return config.env.solved_return
     limit, total = horizon(config.env.max_episode_steps, config.schedule.eval_max_steps), 0.0
-    with make_gym_env(replace(config.env, wrappers=[], max_episode_steps=limit), factory) as env:
+    bare = replace(config.env, wrappers=[], max_episode_steps=limit)
+    with globals_put_back(), _seeded_env(config.seed, bare, factory) as env:
         if not (rule := getattr(env.unwrapped, "reference_action", None)):
             raise UserError(
                 f"env.solved_return=reference needs {config.env.id} to have a reference_action()."
             )
         for seed in seeds:
+            seed_globals(seed)
             env.reset(seed=seed)
             over = False
             while not over:

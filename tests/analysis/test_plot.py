@@ -70,7 +70,7 @@ def test_of_many_groups_the_highest_are_named_(tmp_path):
     for job in range(16):
         write_run(tmp_path / str(job), settings={"agent.n_step": job}, returns=[job] * 50)
     (axes,) = panels(tmp_path)
-    assert legend(axes)[1] == "agent.n_step=2"
+    assert legend(axes)[1] == "n_step=2"
     assert legend(axes)[0] == "others, ending lower"
     named = axes.figure.legends[0].legend_handles[1:15]
     assert len({(line.get_color(), line.get_marker()) for line in named}) == 7

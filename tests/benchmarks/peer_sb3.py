@@ -9,7 +9,18 @@ import torch
 from stable_baselines3 import DQN
 from stable_baselines3.common.env_util import make_atari_env
 from stable_baselines3.common.evaluation import evaluate_policy
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import VecFrameStack
+
+
+class OneConvolution(BaseFeaturesExtractor):
+    def __init__(self, space):
+        super().__init__(space, 16 * 8 * 8)
+        self.conv = torch.nn.Conv2d(space.shape[-1], 16, 3)
+
+    def forward(self, pictures):
+        return self.conv(pictures.permute(0, 3, 1, 2)).relu().flatten(1)
+
 
 settings = json.loads(sys.argv[1])
 env_id, steps, episodes = settings.pop("env"), settings.pop("steps"), settings.pop("episodes", 0)
@@ -22,6 +33,9 @@ if "Pong" in env_id:
     model = DQN(
         "CnnPolicy", VecFrameStack(make_atari_env(env_id, games), 4), device=device, **settings
     )
+elif "MinBreakout" in env_id:
+    layers = {"features_extractor_class": OneConvolution, "net_arch": [128]}
+    model = DQN("MlpPolicy", env_id, device="cpu", policy_kwargs=layers, **settings)
 else:
     model = DQN("MlpPolicy", env_id, device="cpu", **settings)
 

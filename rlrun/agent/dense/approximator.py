@@ -35,7 +35,8 @@ def dense_actor(dense: Dense, weights: np.ndarray, inputs: np.ndarray, masks: np
     return Actor(bind(forward.act, dense, weights, *work, inputs, masks, q, greedy), q, greedy)
 
 
-def _empty_inputs(batch: int, features: int, dense: Dense) -> Inputs:
+def _empty_inputs(raw: np.ndarray, dense: Dense) -> Inputs:
+    batch, features = raw.shape
     columns = aligned(features if dense.layers[0]["positions"] else 0, batch)
     places = np.zeros(batch * features // SPARSE, np.uint64)
     return Inputs(aligned(batch, features), columns, places, np.zeros(1, np.int64))
@@ -63,7 +64,7 @@ class DenseApproximator(Approximator):
         kept, spare = (
             forward.Pass(*(aligned(count, config.batch_size) for count in rows)) for _ in range(2)
         )
-        sides = tuple(_empty_inputs(*raw.shape, dense) for raw in batch.inputs)
+        sides = tuple(_empty_inputs(raw, dense) for raw in batch.inputs)
         arrays = self._weights, np.array(passes), kept, spare, sides, batch.inputs, batch.q
         self._predict = bind(forward.predict, dense, *arrays)
         self._update = bind(

@@ -1,5 +1,6 @@
 """A torch module's layers, described for the kernels."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -79,7 +80,7 @@ def describe(network: QNetwork) -> Dense | None:
 
 def _patches(conv: nn.Conv2d, shape: list[int]) -> tuple[np.ndarray, list[int]]:
     """Found by convolving the inputs' own numbers. And the shape of the output."""
-    numbered = torch.arange(1.0, np.prod(shape) + 1).reshape(1, *shape)
+    numbered = torch.arange(1.0, math.prod(shape) + 1).reshape(1, *shape)
     window = conv.kernel_size, conv.dilation, conv.padding, conv.stride
     patches = nn.functional.unfold(numbered, *window)[0].int().numpy() - 1  # type: ignore[arg-type]
     with torch.no_grad():

@@ -21,7 +21,7 @@ def patch_rows(layer: np.void) -> slice:
 def cut_patches(sources: np.ndarray, x: np.ndarray, patches: np.ndarray) -> None:
     for row in range(len(sources)):
         if sources[row] >= 0:
-            copy_row(x, np.uint32(sources[row]), patches, row)
+            copy_row(x, sources[row], patches, row)
         else:
             for i in range(patches.shape[1]):
                 patches[row, i] = 0
@@ -33,6 +33,6 @@ def add_up_patches(sources: np.ndarray, patches: np.ndarray, x: np.ndarray) -> N
     x.fill(0)
     for row in range(len(sources)):
         if sources[row] >= 0:
-            source = np.uint32(sources[row])
+            source = sources[row]
             for i in range(x.shape[1]):
                 x[source, i] += patches[row, i]

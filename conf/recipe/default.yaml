@@ -1,0 +1,2 @@
+# @package _global_
+# No recipe, so that a sweep can set one against it: +recipe=default,plain
