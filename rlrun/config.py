@@ -64,7 +64,7 @@ class AgentConfig:
     cut_returns: bool = True
     loss: str = "huber"
     huber_delta: Literal["auto"] | Positive = "auto"
-    advantage_learning: Fraction = 0.6
+    advantage_learning: Fraction = 0.8
     normalize_inputs: bool = True
     normalize_values: bool = True
     target_tau: Literal["auto"] | Rate | None = "auto"
@@ -112,9 +112,9 @@ class ScheduleConfig:
     target_sync_every: Count | None = None
     epsilon_decay: Literal["linear", "exponential", "constant"] = "linear"
     epsilon_start: Share = 1.0
-    epsilon_end: Share = 0.1
+    epsilon_end: Share = 0.05
     epsilon_decay_steps: Whole | None = None
-    epsilon_decay_share: Share = 0.6
+    epsilon_decay_share: Share = 0.5
     lr_end_factor: Positive = 0.02
     lr_decay_steps: Whole | None = None
     eval_every: Whole | None = None

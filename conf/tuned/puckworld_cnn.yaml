@@ -17,5 +17,4 @@ network:
 schedule:
   total_steps: 140_000
   train_every: 6
-  epsilon_end: 0.05
   epsilon_decay_share: 0.1

@@ -117,8 +117,13 @@ class Agent:
             self.approximator.networks,
             self.pretrained or self.approximator.updates > 0,
         )
-        if self.config.normalize_inputs and self.replay.frames_seen >= self._next_input_scaling:
-            normalization.rescale_inputs(networks, self.replay.spread_of_inputs(), trained)
+        fits_huber = self.config.loss != "mse" and self.config.huber_delta == "auto"
+        is_due = self.replay.frames_seen >= self._next_input_scaling
+        if is_due and (self.config.normalize_inputs or fits_huber):
+            inputs = self.replay.spread_of_inputs()
+            self._td.moments[td.FLAGS] = normalization.are_flags(inputs).all()
+            if self.config.normalize_inputs:
+                normalization.rescale_inputs(networks, inputs, trained)
             self._next_input_scaling = 2 * self.replay.frames_seen
         if self.config.normalize_values:
             if trained:

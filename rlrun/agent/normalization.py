@@ -17,10 +17,15 @@ FIRST_HEAD_SIZE = 0.1
 SMALLEST_SPREAD = 1e-2  # Of the targets' size. All targets may be the same.
 
 
+def are_flags(inputs: np.ndarray) -> np.ndarray:
+    """Whether each column has at most two values."""
+    return ((inputs == inputs.min(0)) | (inputs == inputs.max(0))).all(0)
+
+
 def feature_scaling(inputs: np.ndarray, factors: np.ndarray) -> np.ndarray:
     """Factors and offsets that standardise each column. One with two values becomes a flag."""
     low, high = inputs.min(0).astype(float), inputs.max(0).astype(float)
-    is_flag = ((inputs == low) | (inputs == high)).all(0)
+    is_flag = are_flags(inputs)
     centres = np.where(is_flag, low, inputs.mean(0, float))
     spreads = np.where(is_flag, high - low, inputs.std(0, float))
     factors = np.divide(1, spreads, out=factors.astype(float), where=spreads > 0)

@@ -11,9 +11,10 @@ from rlrun.agent.architecture import WIDEST_EXTRA_GAP
 from rlrun.agent.rules import Loss, QValues, Rule, argmax
 from rlrun.compiling import kernel
 
-# Running means, in the environment's units, and how many updates they have seen.
-MOMENTS = 6
-TARGET_MEAN, TARGET_SQUARE, REWARD_MEAN, REWARD_SQUARE, ERROR_SIZE, UPDATES = range(MOMENTS)
+# Running means, in the environment's units, and how many updates they have seen. Then whether
+# every input is a flag.
+MOMENTS = 7
+TARGET_MEAN, TARGET_SQUARE, REWARD_MEAN, REWARD_SQUARE, ERROR_SIZE, UPDATES, FLAGS = range(MOMENTS)
 MOMENTS_RATE = 1e-3
 ERRORS_IN_DELTA = 4.0
 USUAL_REWARD_DEVIATIONS = 2.0
@@ -68,7 +69,7 @@ def td_kernel(rule: Rule, loss: Loss) -> Callable[[Batch, Settings], tuple[float
             total, q_total = total + batch.weights[i] * value, q_total + q.online[action]
             targets, target_squares = targets + target, target_squares + target**2
             rewards, reward_squares = rewards + reward, reward_squares + reward**2
-            errors += scale * abs(error)
+            errors += min(scale * abs(error), usual[0])
 
         moments[UPDATES] += 1
         rate = max(MOMENTS_RATE, 1 / moments[UPDATES])
@@ -84,7 +85,9 @@ def _usual_sizes(moments: np.ndarray) -> tuple[float, float, float]:
     """Huber's usual threshold, the mean reward, and how far from it a usual one lies."""
     mean, square = moments[REWARD_MEAN], moments[REWARD_SQUARE]
     spread = USUAL_REWARD_DEVIATIONS * math.sqrt(max(0.0, square - mean**2))
-    return ERRORS_IN_DELTA * moments[ERROR_SIZE] or math.inf, mean, spread
+    # With flags, states have weights of their own, so one's wild errors do the others no harm.
+    delta = 0.0 if moments[FLAGS] else ERRORS_IN_DELTA * moments[ERROR_SIZE]
+    return delta or math.inf, mean, spread
 
 
 @kernel

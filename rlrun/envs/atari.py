@@ -73,4 +73,7 @@ class Atari(gymnasium.Env[np.ndarray, int]):
         return np.broadcast_to(np.atleast_3d(self.frame), (*self.frame.shape[:2], 3)).copy()
 
     def close(self) -> None:
-        self.game.close()
+        if self.game:
+            self.game.close()
+        # ALE prints a page of warnings if one of its objects outlives the interpreter.
+        self.game = self._advance = None  # type: ignore[assignment]

@@ -97,11 +97,20 @@ def test_hubers_own_threshold_clips_only_what_is_usual(reward_mean, discount, sl
     assert found[3] == pytest.approx([0, slope])
 
 
+def test_a_wild_error_hardly_moves_hubers_threshold_and_flags_need_none():
+    moments = np.zeros(td.MOMENTS)
+    moments[[td.REWARD_MEAN, td.REWARD_SQUARE, td.ERROR_SIZE, td.UPDATES]] = 1, 1, 0.1, 1
+    learn(moments=moments, huber_delta=0.0)
+    assert moments[td.ERROR_SIZE] == pytest.approx((0.1 + 4 * 0.1) / 2)
+    moments[td.FLAGS] = True
+    assert learn(moments=moments, huber_delta=0.0)[3] == [0, -4]
+
+
 def test_the_moments_are_means_over_updates_in_the_rewards_units():
     moments = np.zeros(td.MOMENTS)
     learn(scaling=(2, 10), moments=moments)  # The target is 16, and the error -2.
     learn(discount=0, moments=moments)  # They are 1 and 1.
-    assert moments.tolist() == [(16 + 1) / 2, (256 + 1) / 2, 1, 1, (2 + 1) / 2, 2]
+    assert moments.tolist() == [(16 + 1) / 2, (256 + 1) / 2, 1, 1, (2 + 1) / 2, 2, 0]
 
 
 def test_illegal_actions_are_never_bootstrapped_from():

@@ -12,7 +12,7 @@ from rlrun.runs.folder import RunFolder
 from tests.benchmarks.timing import print_header, print_row
 
 ENVS = ("puckworld", "puckworld_book", "cartpole", "mountaincar", "acrobot", "lunarlander")
-SEEDS = range(20)  # Tuning used 100 and up.
+SEEDS = range(20, 40)  # Tuning saw 0 to 19, and 100 and up.
 EPISODES = range(10_000, 10_100)  # Those of `rlrun eval`.
 QUICK = ("schedule.eval_every=0", "schedule.eval_episodes=1")  # These do not change training.
 
@@ -32,7 +32,11 @@ def main(envs):
         for agent in ("ddqn", "dqn"):
             jobs = (delayed(score)(f"env={env}", f"agent={agent}", f"seed={s}") for s in SEEDS)
             scores, (threshold, *_) = zip(*Parallel(-1, batch_size=1)(jobs), strict=True)
-            misses = [f"seed {seed}: {s:.1f}" for seed, s in enumerate(scores) if s < threshold]
+            misses = [
+                f"seed {seed}: {s:.1f}"
+                for seed, s in zip(SEEDS, scores, strict=True)
+                if s < threshold
+            ]
             summary = f"{median(scores):.1f}", f"{min(scores):.1f}", "; ".join(misses)
             solved = f"{len(SEEDS) - len(misses)}/{len(SEEDS)}"
             print_row(env, agent, f"{threshold:.1f}", solved, *summary)

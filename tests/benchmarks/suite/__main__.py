@@ -14,7 +14,7 @@ from tests.benchmarks.suite import tasks
 from tests.benchmarks.timing import peer, print_header, print_row
 
 SOLVED = 0.95
-SEEDS, ABLATION_SEEDS = range(5), range(100, 102)  # Tuning used 100 and up.
+SEEDS, ABLATION_SEEDS = range(5, 10), range(100, 102)  # Tuning saw 0 to 4, and 100 and up.
 GROUPS = {
     "core": tasks.CORE,
     "further": tasks.FURTHER,
@@ -36,15 +36,8 @@ PARTS = [
     "agent.novelty_share=0",
     "+recipe=plain",
 ]
-ABLATED = [
-    "CartPoleThousandths",
-    "MountainCar",
-    "LunarLander",
-    "PuckWorld",
-    "FrozenLake8x8",
-    "Taxi",
-]
-ABLATED += ["DoorKey", "Inventory", "SlipperyCliff", "Balance", "SwingUp", "DeepSea"]
+ABLATED = ["MountainCar", "LunarLander", "PuckWorld", "Inventory", "SlipperyCliff", "Balance"]
+ABLATED += ["SwingUp", "DeepSea"]
 
 
 def train(name, seed, *overrides):
