@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 import numba
 from filelock import FileLock
-from numba.extending import register_jitable
+from numba.extending import intrinsic, register_jitable
 from platformdirs import user_cache_path
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -21,12 +21,13 @@ F = TypeVar("F", bound=Callable[..., Any])
 # These two flags let sums vectorise. Full fastmath would also delete the checks for NaN.
 OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc", "contract"}}
 SCALARS = {int: numba.int64, float: numba.float64, bool: numba.boolean}
+OWN_SOURCE = Path(__file__).read_bytes()
 _compiling = Lock()
 
 
 def kernel(function: F) -> F:
     """Mark a function that `bind` or another kernel will compile. Its indices go unchecked."""
-    return register_jitable(**OPTIONS)(function)
+    return register_jitable(forceinline=True, **OPTIONS)(function)
 
 
 def bind(function: Callable[..., Any], *fixed: Any) -> Callable[..., Any]:
@@ -38,14 +39,48 @@ def bind(function: Callable[..., Any], *fixed: Any) -> Callable[..., Any]:
     rest = list(inspect.signature(function).parameters.values())[len(fixed) :]
     if unbound := [parameter.name for parameter in rest if parameter.annotation not in SCALARS]:
         raise TypeError(f"{function.__name__} needs {', '.join(unbound)} to be bound.")
-    types = (*map(numba.typeof, fixed), *(SCALARS[parameter.annotation] for parameter in rest))
-    return partial(_compile(function, types), *fixed)
+    scalars = numba.types.Tuple([SCALARS[parameter.annotation] for parameter in rest])
+    compiled = _compile(function, (numba.typeof(fixed), scalars))
+    return (lambda *numbers: compiled(fixed, numbers)) if rest else partial(compiled, fixed, ())
+
+
+@intrinsic
+def _borrowed(typing: Any, arguments: Any) -> Any:
+    """The same values, with arrays that nobody counts references to. `bind` keeps them alive.
+
+    Counting is atomic, and on every view and call it would cost as much as a small network does.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def disown(kind: Any, value: Any) -> Any:
+            if isinstance(kind, numba.types.Array):
+                array = context.make_array(kind)(context, builder, value)
+                array.meminfo = array.meminfo.type(None)
+                return array._getvalue()
+            for index, part in enumerate(kind if isinstance(kind, numba.types.BaseTuple) else ()):
+                item = disown(part, builder.extract_value(value, index))
+                value = builder.insert_value(value, item, index)
+            return value
+
+        return disown(arguments, values[0])
+
+    return arguments(arguments), generate
+
+
+def _entry(function: Callable[..., Any]) -> Callable[..., Any]:
+    def entry(fixed: tuple, numbers: tuple) -> Any:
+        return function(*_borrowed(fixed), *numbers)  # type: ignore[call-arg]
+
+    return entry
 
 
 @cache
 def _compile(function: Callable[..., Any], types: tuple) -> Callable[..., Any]:
     """Numba's cache sees edits only in a kernel's own file, and has no lock. This adds both."""
-    digest = hashlib.sha256(repr((types, _contents(function))).encode()).hexdigest()[:16]
+    digest = hashlib.sha256(repr((types, _contents(function), OWN_SOURCE)).encode()).hexdigest()[
+        :16
+    ]
+    entry = _entry(function)
     with _compiling, ExitStack() as stack:
         root = numba.config.CACHE_DIR  # type: ignore[attr-defined]
         folder = Path(root or user_cache_path("rlrun"), f"{function.__name__}-{digest}")
@@ -55,10 +90,10 @@ def _compile(function: Callable[..., Any], types: tuple) -> Callable[..., Any]:
             folder.mkdir(parents=True, exist_ok=True)
             stack.enter_context(FileLock(folder / "lock"))
         except OSError:
-            return numba.njit(**OPTIONS)(function).compile(types)
+            return numba.njit(**OPTIONS)(entry).compile(types)
         stack.callback(setattr, numba.config, "CACHE_DIR", root)
         numba.config.CACHE_DIR = str(folder)  # type: ignore[attr-defined]
-        return numba.njit(cache=True, **OPTIONS)(function).compile(types)
+        return numba.njit(cache=True, **OPTIONS)(entry).compile(types)
 
 
 @cache

@@ -59,9 +59,17 @@ class Agent:
         self._actor = self.approximator.actor(replay.inputs, replay.masks)
         self._gather = replay.gatherer(self._sampler.indices, batch.transitions, *batch[1:3])
 
-        delta = 0.0 if config.huber_delta == "auto" else float(config.huber_delta)
+        self._fits_huber = config.loss != "mse" and config.huber_delta == "auto"
         self._td = td.Settings(
-            np.array([1.0, 0.0]), np.zeros(td.MOMENTS), delta, config.advantage_learning
+            value_scaling=np.array([1.0, 0.0]),
+            moments=np.zeros(td.MOMENTS),
+            huber_delta=math.inf
+            if config.loss == "mse"
+            else 0.0
+            if self._fits_huber
+            else float(config.huber_delta),
+            advantage_learning=float(config.advantage_learning),
+            keeps_moments=config.normalize_values or self._fits_huber,
         )
         td_kernel = td.td_kernel(TARGET_RULES[config.algorithm][0], LOSSES[config.loss])
         self._compute_errors = bind(td_kernel, batch, self._td)
@@ -117,9 +125,8 @@ class Agent:
             self.approximator.networks,
             self.pretrained or self.approximator.updates > 0,
         )
-        fits_huber = self.config.loss != "mse" and self.config.huber_delta == "auto"
         is_due = self.replay.frames_seen >= self._next_input_scaling
-        if is_due and (self.config.normalize_inputs or fits_huber):
+        if is_due and (self.config.normalize_inputs or self._fits_huber):
             inputs = self.replay.spread_of_inputs()
             self._td.moments[td.FLAGS] = normalization.are_flags(inputs).all()
             if self.config.normalize_inputs:

@@ -37,36 +37,43 @@ class Settings(NamedTuple):
     moments: np.ndarray
     huber_delta: float  # 0 follows the errors.
     advantage_learning: float
+    keeps_moments: bool = True
 
 
 @cache
 def td_kernel(rule: Rule, loss: Loss) -> Callable[[Batch, Settings], tuple[float, float]]:
+    @kernel
     def td(batch: Batch, settings: Settings) -> tuple[float, float]:
         """Fill in the errors and the gradient. Give the loss, and the taken actions' mean Q."""
         scale, shift = float(settings.value_scaling[0]), float(settings.value_scaling[1])
         moments, size = settings.moments, len(batch.transitions)
         _rule_out_illegal_actions(batch)
         batch.gradient.fill(0)
-        row = np.empty((4, batch.q.shape[1]), np.float32)  # A view for each sample would cost more.
-        q = QValues(row[0], row[1], row[2], row[3])
-        usual = _usual_sizes(moments)
+        usual, per_scale, per_sample = _usual_sizes(moments), 1 / scale, 1 / size
         total = q_total = targets = target_squares = rewards = reward_squares = errors = 0.0
         for i in range(size):
-            for field in range(4):
-                for action in range(len(q.online)):
-                    row[field, action] = batch.q[field, action, i]
+            q = QValues(batch.q[0, :, i], batch.q[1, :, i], batch.q[2, :, i], batch.q[3, :, i])
             step = batch.transitions[i]
-            action, reward, discount = step["action"], np.float64(step["reward"]), step["discount"]
+            action, reward, discount = (
+                np.uint64(step["action"]),
+                np.float64(step["reward"]),
+                step["discount"],
+            )
             # A terminal state may have no legal action, and so no value.
             target = reward + discount * (scale * rule(q) + shift) if discount else reward
-            error = q.online[action] - (target - shift) / scale
+            error = q.online[action] - (target - shift) * per_scale
             if settings.advantage_learning:
                 gap = q.target[argmax(q.target)] - q.target[action]
                 error += min(settings.advantage_learning * gap, WIDEST_EXTRA_GAP)
             delta = settings.huber_delta or _auto_delta(usual, reward, discount)
-            value, slope = loss(error, delta / scale)
-            batch.errors[i], batch.gradient[action, i] = error, batch.weights[i] * slope / size
+            value, slope = loss(error, delta * per_scale)
+            batch.errors[i], batch.gradient[action, i] = (
+                error,
+                batch.weights[i] * slope * per_sample,
+            )
             total, q_total = total + batch.weights[i] * value, q_total + q.online[action]
+            if not settings.keeps_moments:
+                continue
             targets, target_squares = targets + target, target_squares + target**2
             rewards, reward_squares = rewards + reward, reward_squares + reward**2
             errors += min(scale * abs(error), usual[0])

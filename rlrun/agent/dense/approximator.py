@@ -7,7 +7,7 @@ import torch
 
 from rlrun.agent.approximator import Actor, Approximator
 from rlrun.agent.dense import backward, forward
-from rlrun.agent.dense.inputs import SPARSE, Inputs
+from rlrun.agent.dense.inputs import FEW_FEATURES, SPARSE, Inputs
 from rlrun.agent.dense.layers import Dense, share_weights
 from rlrun.agent.network import QNetwork
 from rlrun.agent.td import Batch
@@ -37,9 +37,13 @@ def dense_actor(dense: Dense, weights: np.ndarray, inputs: np.ndarray, masks: np
 
 def _empty_inputs(raw: np.ndarray, dense: Dense) -> Inputs:
     batch, features = raw.shape
-    columns = aligned(features if dense.layers[0]["positions"] else 0, batch)
+    by_column = dense.layers[0]["positions"] or features < FEW_FEATURES
+    x, columns = (
+        aligned(0 if by_column else batch, features),
+        aligned(features if by_column else 0, batch),
+    )
     places = np.zeros(batch * features // SPARSE, np.uint64)
-    return Inputs(aligned(batch, features), columns, places, np.zeros(1, np.int64))
+    return Inputs(x, columns, places, np.zeros(1, np.int64))
 
 
 class DenseApproximator(Approximator):

@@ -62,8 +62,13 @@ def multiply(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
         np.dot(a, b, out)
         return
     out.fill(0)
+    fours = len(b) - len(b) % 4
     for row in range(len(a)):
-        for k in range(len(b)):
+        for k in range(0, fours, 4):  # Four at a time, to write a quarter as often.
+            p, q, r, s = a[row, k], a[row, k + 1], a[row, k + 2], a[row, k + 3]
+            for i in range(b.shape[1]):
+                out[row, i] += p * b[k, i] + q * b[k + 1, i] + r * b[k + 2, i] + s * b[k + 3, i]
+        for k in range(fours, len(b)):
             factor = a[row, k]
             for i in range(b.shape[1]):
                 out[row, i] += factor * b[k, i]

@@ -82,6 +82,7 @@ def _backward(
         if layer["norm_eps"]:
             _back_through_layer_norm(dy, kept.normed[rows], kept.factors[index], kept.means)
         dy, x, dx = by_position(dy, layer["outputs"]), kept.units[before], slopes[before]
+        x = x if index else inputs.columns
         if layer["positions"]:
             x = by_position(kept.patches[patch_rows(layer)], layer["inputs"])
             dx = by_position(spare.patches[patch_rows(layer)], layer["inputs"])
@@ -99,7 +100,7 @@ def _backward(
         if index and layer["positions"]:
             own = patch_rows(layer)
             add_up_patches(network.sources[own], spare.patches[own], slopes[before])
-        if index or layer["positions"]:
+        if len(x):
             correlate(dy, x, packed)
         else:
             first_gradient(dy, inputs, packed)

@@ -14,7 +14,7 @@ from rlrun.agent.dense.arithmetic import (
     scale_input,
 )
 from rlrun.agent.dense.inputs import Inputs, first_product, load
-from rlrun.agent.dense.layers import Dense
+from rlrun.agent.dense.layers import RELU, Dense
 from rlrun.agent.dense.patches import by_position, cut_patches, patch_rows
 from rlrun.agent.rules import argmax
 from rlrun.compiling import kernel
@@ -60,14 +60,15 @@ def _forward(
         if layer["positions"]:
             _convolve(network, layer, weights, x, work.patches, y)
         else:
-            if index:
+            if index or len(x):
                 multiply(matrix, x, y)
             else:
                 first_product(matrix, inputs, y)
-            _add_bias(bias, y)
+            _add_bias(layer, bias, y)
         if layer["norm_eps"]:
             _layer_norm(y, layer["norm_eps"], work.normed[rows], work.factors[index], work.means[0])
-        activate(y.reshape(y.size), layer["activation"])
+        if layer["norm_eps"] or layer["activation"] != RELU:
+            activate(y.reshape(y.size), layer["activation"])
         x = y
     offsets = work.means[0]
     offsets.fill(0)
@@ -93,15 +94,18 @@ def _convolve(
     rows, y = patch_rows(layer), by_position(y, layer["outputs"])
     cut_patches(network.sources[rows], x, patches[rows])
     multiply(matrix, by_position(patches[rows], layer["inputs"]), y)
-    _add_bias(bias, y)
+    _add_bias(layer, bias, y)
 
 
 @kernel
-def _add_bias(bias: np.ndarray, y: np.ndarray) -> None:
+def _add_bias(layer: np.void, bias: np.ndarray, y: np.ndarray) -> None:
+    """A ReLU that comes straight after is done in the same sweep."""
+    floor = ZERO if layer["activation"] == RELU and not layer["norm_eps"] else f32(-np.inf)
     for unit in range(len(y)):
         offset = bias[unit]
         for i in range(y.shape[1]):
-            y[unit, i] += offset
+            value = y[unit, i] + offset
+            y[unit, i] = floor if value < floor else value
 
 
 @kernel

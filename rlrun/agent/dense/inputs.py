@@ -9,12 +9,14 @@ from rlrun.agent.dense.layers import Dense
 from rlrun.compiling import kernel
 
 SPARSE = 40  # With no more than one input in this many set, loops beat BLAS.
+FEW_FEATURES = 16
 BLOCK = 64
 
 
 class Inputs(NamedTuple):
-    x: np.ndarray  # (batch, features), scaled.
-    columns: np.ndarray  # x.T, if a convolution comes first. Else it has no rows.
+    # The scaled inputs are in one of these two, and the other has no rows.
+    x: np.ndarray  # (batch, features)
+    columns: np.ndarray  # (features, batch), for a convolution or for few features.
     places: np.ndarray  # Where x is not zero, counting along its rows.
     listed: np.ndarray  # [0] is how many places there are, or -1 if too many to list.
 
@@ -22,13 +24,17 @@ class Inputs(NamedTuple):
 @kernel
 def load(network: Dense, raw: np.ndarray, inputs: Inputs) -> None:
     x, scaling, count = inputs.x, network.input_scaling, 0
+    columns, limit = inputs.columns, network.input_limit
+    for k in range(len(columns)):
+        factor, offset = scaling[0, k], scaling[1, k]
+        for i in range(len(raw)):
+            columns[k, i] = raw[i, k]
+        for i in range(len(raw)):
+            columns[k, i] = scale_input(columns[k, i], factor, offset, limit)
     for i in range(len(x)):
         for k in range(x.shape[1]):
-            x[i, k] = scale_input(raw[i, k], scaling[0, k], scaling[1, k], network.input_limit)
-    for k in range(len(inputs.columns)):
-        for i in range(len(x)):
-            inputs.columns[k, i] = x[i, k]
-    flat = x.reshape(x.size)[: 0 if len(inputs.columns) else x.size]
+            x[i, k] = scale_input(raw[i, k], scaling[0, k], scaling[1, k], limit)
+    flat = x.reshape(x.size)
     for start in range(0, len(flat), BLOCK):
         first, found, length = np.uint64(start), np.int32(0), min(BLOCK, len(flat) - start)
         for k in range(length):
