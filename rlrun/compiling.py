@@ -57,7 +57,8 @@ def _borrowed(typing: Any, arguments: Any) -> Any:
                 array = context.make_array(kind)(context, builder, value)
                 array.meminfo = array.meminfo.type(None)
                 return array._getvalue()
-            for index, part in enumerate(kind if isinstance(kind, numba.types.BaseTuple) else ()):
+            parts: Any = kind if isinstance(kind, numba.types.BaseTuple) else ()
+            for index, part in enumerate(parts):
                 item = disown(part, builder.extract_value(value, index))
                 value = builder.insert_value(value, item, index)
             return value

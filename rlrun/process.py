@@ -3,6 +3,7 @@
 import errno
 import gc
 import io
+import multiprocessing
 import os
 import sys
 from functools import cache
@@ -23,6 +24,17 @@ class Display(io.FileIO):
             if error.errno not in (errno.EPIPE, errno.EIO, errno.EINVAL):
                 raise
             return len(data)
+
+
+def worker_context() -> Any:
+    """Workers fork from a server that has loaded torch. It starts now, while a sweep is planned."""
+    if sys.platform != "linux":
+        return multiprocessing.get_context("spawn")
+    from multiprocessing import forkserver
+
+    forkserver.set_forkserver_preload(["rlrun.experiments.pool", "rlrun.training.trainer"])
+    forkserver.ensure_running()
+    return multiprocessing.get_context("forkserver")
 
 
 @cache

@@ -3,4 +3,4 @@ env:
   name: lunarlander
   id: LunarLander-v3
 schedule:
-  total_steps: 200_000
+  total_steps: 300_000

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from rlrun.errors import UserError
-from rlrun.experiments.composing import Composer, ask_hydra
+from rlrun.process import worker_context
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,6 +26,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if args.multirun and (args.cfg or args.info):
         raise UserError("--cfg and --info describe one run. Leave out -m, and name single values.")
+    if args.multirun:
+        worker_context()
+    from rlrun.experiments.composing import Composer, ask_hydra
+
     if args.info or args.shell_completion or args.hydra_help:
         ask_hydra()
         return

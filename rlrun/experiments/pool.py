@@ -7,13 +7,14 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import zip_longest
-from multiprocessing import connection, get_context
+from multiprocessing import connection
 from typing import Any
 
 from joblib import cpu_count
 
 from rlrun.errors import UserError
 from rlrun.experiments.worker import Outcome, attempt
+from rlrun.process import worker_context
 from rlrun.training.job import Job
 from rlrun.training.machine import check_machine, gpu_bytes, memory_bytes, memory_free
 from rlrun.training.signals import PATIENT, StopRequest, handling_stops
@@ -24,7 +25,7 @@ SECONDS_TO_SAVE = 15
 
 class Worker:
     def __init__(self, gpu: int | None) -> None:
-        context = get_context("spawn")
+        context = worker_context()
         self.pipe, theirs = context.Pipe()
         # The worker saves and leaves when this closes, as it does if this process dies.
         watched, self.lifeline = context.Pipe(duplex=False)

@@ -11,8 +11,11 @@ from rlrun.policies.trained import Trained
 from rlrun.runs.folder import RunFolder
 from tests.benchmarks.timing import print_header, print_row
 
-ENVS = ("puckworld", "puckworld_book", "cartpole", "mountaincar", "acrobot", "lunarlander")
-SEEDS = range(20, 40)  # Tuning saw 0 to 19, and 100 and up.
+# Seeds that each one's tuning never saw.
+ENVS = dict.fromkeys(
+    ("puckworld", "puckworld_book", "cartpole", "mountaincar", "acrobot"), range(20, 40)
+)
+ENVS["lunarlander"] = range(40, 60)
 EPISODES = range(10_000, 10_100)  # Those of `rlrun eval`.
 QUICK = ("schedule.eval_every=0", "schedule.eval_episodes=1")  # These do not change training.
 
@@ -29,16 +32,17 @@ def main(envs):
     columns = ("env", "agent", "threshold", "solved", "median", "worst", "misses")
     print_header(f"Mean of {len(EPISODES)} fresh episodes", *columns)
     for env in envs:
+        seeds = ENVS[env]
         for agent in ("ddqn", "dqn"):
-            jobs = (delayed(score)(f"env={env}", f"agent={agent}", f"seed={s}") for s in SEEDS)
+            jobs = (delayed(score)(f"env={env}", f"agent={agent}", f"seed={s}") for s in seeds)
             scores, (threshold, *_) = zip(*Parallel(-1, batch_size=1)(jobs), strict=True)
             misses = [
                 f"seed {seed}: {s:.1f}"
-                for seed, s in zip(SEEDS, scores, strict=True)
+                for seed, s in zip(seeds, scores, strict=True)
                 if s < threshold
             ]
             summary = f"{median(scores):.1f}", f"{min(scores):.1f}", "; ".join(misses)
-            solved = f"{len(SEEDS) - len(misses)}/{len(SEEDS)}"
+            solved = f"{len(seeds) - len(misses)}/{len(seeds)}"
             print_row(env, agent, f"{threshold:.1f}", solved, *summary)
 
 
