@@ -1,6 +1,5 @@
 """One job: claim a folder, train in it from wherever it got to, and record how that ended."""
 
-import json
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
@@ -8,6 +7,8 @@ from dataclasses import asdict, dataclass, field
 from functools import cache
 from importlib.metadata import version
 from typing import Any
+
+import yaml
 
 from rlrun.config import differences, experiment
 from rlrun.errors import UserError, command_line, exits_as_errors
@@ -122,9 +123,8 @@ def _write_launch(job: Job) -> None:
     with writing(folder):
         folder.mkdir(exist_ok=True)
         for name, contents in (("config", job.config), ("overrides", job.overrides)):
-            (folder / f"{name}.yaml").write_text(
-                json.dumps(contents, indent=2) + "\n"
-            )  # Also YAML.
+            text = yaml.dump(contents, Dumper=yaml.CSafeDumper, sort_keys=False)
+            (folder / f"{name}.yaml").write_text(text, "utf-8")
 
 
 @cache

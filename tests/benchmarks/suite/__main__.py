@@ -37,7 +37,7 @@ PARTS = [
     "+recipe=plain",
 ]
 ABLATED = ["MountainCar", "LunarLander", "PuckWorld", "Inventory", "SlipperyCliff", "Balance"]
-ABLATED += ["SwingUp", "DeepSea"]
+ABLATED += ["SwingUp", "DeepSea", "CartPoleThousandths", "FrozenLake8x8", "Taxi", "DoorKey"]
 
 
 def train(name, seed, *overrides):
