@@ -32,7 +32,7 @@ def worker_context() -> Any:
         return multiprocessing.get_context("spawn")
     from multiprocessing import forkserver
 
-    forkserver.set_forkserver_preload(["rlrun.experiments.pool", "rlrun.training.trainer"])
+    forkserver.set_forkserver_preload(["rlrun.experiments.preload"])
     forkserver.ensure_running()
     return multiprocessing.get_context("forkserver")
 

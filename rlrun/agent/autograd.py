@@ -43,6 +43,9 @@ class TorchApproximator(Approximator):
         bfloat16: bool = False,
     ) -> None:
         super().__init__(network.to(device, memory_format=torch.channels_last).eval(), config)  # type: ignore[call-overload]
+        # glibc hands large blocks back to the system, to fault them in again at every update,
+        # until it has seen one this large freed. That took a third of Pong's time.
+        np.empty(32_000_000, np.uint8)
         self._batch, self._passes, self._device = batch, passes, device
         self._autocast = partial(
             torch.autocast, device.type, torch.bfloat16, enabled=bfloat16, cache_enabled=False

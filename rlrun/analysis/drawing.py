@@ -158,6 +158,8 @@ def _add_legend(figure: Figure, entries: dict[str, Line2D], width: float, place:
     names = [_wrapped(name, width - HANDLE_INCHES) for name in entries]
     longest = max(len(line) for name in names for line in name.splitlines() or [""])
     fitting = max(1, int(width / (longest * CHARACTER_INCHES + HANDLE_INCHES)))
+    if sum(len(name) * CHARACTER_INCHES + HANDLE_INCHES for name in names) <= width:
+        fitting = len(names)
     columns = math.ceil(len(names) / math.ceil(len(names) / fitting))
     figure.legend(list(entries.values()), names, loc=place, ncols=columns, handlelength=2.6)
     return math.ceil(sum(name.count("\n") + 1 for name in names) / columns)

@@ -16,8 +16,7 @@ def breakout():
     return BaseEnv("breakout", use_minimal_action_set=True)
 
 
-if __name__ != "__main__":
-    gymnasium.register("MinBreakout", breakout)
+gymnasium.register("MinBreakout", breakout)
 
 
 def main():
