@@ -1,6 +1,6 @@
 # @package _global_
 defaults:
-  - /additions/none # They lowered the score here.
+  - /additions/none # These settings were tuned without them.
   - _self_
 env:
   frame_size: 20

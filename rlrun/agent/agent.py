@@ -63,11 +63,7 @@ class Agent:
         self._td = td.Settings(
             value_scaling=np.array([1.0, 0.0]),
             moments=np.zeros(td.MOMENTS),
-            huber_delta=math.inf
-            if config.loss == "mse"
-            else 0.0
-            if self._fits_huber
-            else float(config.huber_delta),
+            huber_delta=0.0 if config.huber_delta == "auto" else float(config.huber_delta),
             advantage_learning=float(config.advantage_learning),
             keeps_moments=config.normalize_values or self._fits_huber,
         )
