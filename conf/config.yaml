@@ -2,6 +2,7 @@
 defaults:
   - rlrun_defaults # the dataclasses in rlrun/config.py
   - _self_
+  - inputs: auto
   - env: puckworld # with its tuned settings
   - optional tuned: ${env}_${network}
   - additions: all

@@ -78,23 +78,21 @@ def _entry(function: Callable[..., Any]) -> Callable[..., Any]:
 @cache
 def _compile(function: Callable[..., Any], types: tuple) -> Callable[..., Any]:
     """Numba's cache sees edits only in a kernel's own file, and has no lock. This adds both."""
-    digest = hashlib.sha256(repr((types, _contents(function), OWN_SOURCE)).encode()).hexdigest()[
-        :16
-    ]
+    digest = hashlib.sha256(OWN_SOURCE + repr((types, _contents(function))).encode()).hexdigest()
     entry = _entry(function)
     with _compiling, ExitStack() as stack:
         root = numba.config.CACHE_DIR  # type: ignore[attr-defined]
-        folder = Path(root or user_cache_path("rlrun"), f"{function.__name__}-{digest}")
+        folder = Path(root or user_cache_path("rlrun"), f"{function.__name__}-{digest[:16]}")
         if not folder.exists():
             _explain_the_wait()
         try:
             folder.mkdir(parents=True, exist_ok=True)
             stack.enter_context(FileLock(folder / "lock"))
         except OSError:
-            return numba.njit(**OPTIONS)(entry).compile(types)
+            return numba.njit(nogil=True, **OPTIONS)(entry).compile(types)
         stack.callback(setattr, numba.config, "CACHE_DIR", root)
         numba.config.CACHE_DIR = str(folder)  # type: ignore[attr-defined]
-        return numba.njit(cache=True, **OPTIONS)(entry).compile(types)
+        return numba.njit(cache=True, nogil=True, **OPTIONS)(entry).compile(types)
 
 
 @cache

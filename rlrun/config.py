@@ -86,6 +86,7 @@ class ConvLayer:
     kernel: Count = 3
     stride: Count | None = None
     padding: Whole = 0
+    bias: bool = True
 
 
 @dataclass
@@ -95,7 +96,7 @@ class NetworkConfig:
     activation: Literal["relu", "tanh"] = "relu"
     dueling: bool = True
     layer_norm: bool = True
-    conv: list[ConvLayer] | None = None
+    conv: Literal["lean"] | list[ConvLayer] | None = None
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     module: str | None = None
     kwargs: dict[str, Any] = field(default_factory=dict)

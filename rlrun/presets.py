@@ -5,7 +5,7 @@ from pathlib import Path
 _PACKAGE = Path(__file__).resolve().parent
 # A wheel carries conf/ inside the package, and a checkout beside it.
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
-GROUPS = ("env", "agent", "network", "schedule", "recipe")
+GROUPS = ("env", "agent", "network", "schedule", "inputs", "recipe")
 
 
 def choices(group: str) -> list[str]:

@@ -49,7 +49,7 @@ def parse_config(values: Mapping[str, Any]) -> Config:
             raise UserError(
                 f"env.log_info: {key!r} cannot name a column. Use letters, digits and _"
             )
-    for index, layer in enumerate(network.conv or []):
+    for index, layer in enumerate(network.conv if isinstance(network.conv, list) else []):
         if (layer.kind == "conv") != (layer.channels is not None):
             raise UserError(f"network.conv.{index}: give channels to each conv, and to no pool.")
         if layer.kind != "conv" and 2 * layer.padding > layer.kernel:

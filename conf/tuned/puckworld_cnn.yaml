@@ -1,6 +1,6 @@
 # @package _global_
 defaults:
-  - /additions/none # These settings were tuned without them.
+  - /inputs/pictures
   - _self_
 env:
   frame_size: 20
@@ -8,13 +8,11 @@ env:
 agent:
   gamma: 0.7
   lr: 2e-3
-  n_step: 3
-  loss: huber
   huber_delta: 0.02
+  novelty_share: 0
 network:
   hidden: [128]
-  dueling: true
 schedule:
-  total_steps: 140_000
+  total_steps: 100_000
   train_every: 6
   epsilon_decay_share: 0.1

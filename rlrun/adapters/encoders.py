@@ -148,11 +148,16 @@ class ImageEncoder:
         return rows, columns, np.outer(rows.sum(1), columns.sum(0))
 
     def encoded(self, images: Any, bins: Any, as_float: Callable[[Any], Any]) -> Any:
-        images = self._channels_first(images)
         if not self.size:
-            return images
+            return self._channels_first(images)
         rows, columns, areas = bins
-        images = rows @ as_float(images) @ columns / areas
+        if self.channels == "last":  # Moving the channels is slow, so do it with fewer rows left.
+            *batch, height, width, channels = images.shape
+            images = rows @ as_float(images).reshape(*batch, height, width * channels)
+            images = images.reshape(*batch, self.size, width, channels)
+        else:
+            images = rows @ as_float(images)
+        images = as_float(self._channels_first(images)) @ columns / areas
         return images.round() if self.frame_dtype is np.uint8 else images
 
     def writer(self, frame: np.ndarray) -> Writer:

@@ -18,6 +18,8 @@ from rlrun.errors import StepError
 
 RESCALE_VALUES_EVERY = 100  # Updates.
 
+Learnt = tuple[float, float]  # A batch's loss, and its mean Q-value.
+
 
 def empty_batch(size: int, inputs: np.ndarray, masks: np.ndarray, actions: int) -> td.Batch:
     return td.Batch(
@@ -102,12 +104,21 @@ class Agent:
         if reward:
             self.rewarded = True
 
-    def learn(self, lr: float, progress: float) -> tuple[float, float]:
-        """Make one gradient step. Give the batch's loss and mean Q-value."""
+    def learn(self, lr: float, progress: float) -> Learnt | None:
+        """Make one gradient step."""
+        self._draw_batch(progress)
+        return self._fit_batch(lr)
+
+    def wait(self) -> None:
+        """Until `learn` has finished with the networks."""
+
+    def _draw_batch(self, progress: float) -> None:
         if self.approximator.updates % RESCALE_VALUES_EVERY == 0:
             self._rescale()
         self._sampler.draw(progress)
         self._gather()
+
+    def _fit_batch(self, lr: float) -> Learnt:
         self.approximator.predict()
         loss, q_mean = self._compute_errors()
         if not math.isfinite(loss):

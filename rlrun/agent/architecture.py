@@ -38,7 +38,9 @@ class Architecture:
     ) -> "Architecture":
         network, agent = config.network, config.agent
         has_conv = network.kind == "cnn" and not network.module
-        conv = (network.conv or default_conv(min(input_shape[1:]))) if has_conv else []
+        conv = network.conv if has_conv and isinstance(network.conv, list) else []
+        if has_conv and not conv:
+            conv = fitted_conv(min(input_shape[1:]), lean=network.conv == "lean")
         return cls(
             input_shape,
             input_scale,
@@ -91,7 +93,8 @@ class Architecture:
     def parameter_count(self) -> int:
         conv = zip(self.conv, self.conv_shapes(), strict=False)
         return sum(
-            (layer.channels or 0) * (shape[0] * layer.kernel**2 + 1) for layer, shape in conv
+            (layer.channels or 0) * (shape[0] * layer.kernel**2 + layer.bias)
+            for layer, shape in conv
         ) + sum((inputs + 1) * outputs for inputs, outputs in pairwise(self.widths()))
 
     @property
@@ -108,7 +111,12 @@ def stride(layer: ConvLayer) -> int:
     return layer.stride or (1 if layer.kind == "conv" else layer.kernel)
 
 
-def default_conv(side: int) -> list[ConvLayer]:
+def fitted_conv(side: int, lean: bool) -> list[ConvLayer]:
+    if lean and side >= 20:
+        # With no biases, the background stays zero in every layer, and only what moves is seen.
+        step = max(2, side // 14)
+        layers = [(16, 2 * step, step), (32, 3, 2)]
+        return [ConvLayer("conv", *layer, bias=False) for layer in layers]
     if side >= 64:  # The Nature network (Mnih et al., 2015).
         layers = [(32, 8, 4), (64, 4, 2), (64, 3, 1)]
     elif side >= 40:

@@ -63,11 +63,12 @@ class TorchApproximator(Approximator):
         self._batch.q[self._passes] = self._forward(inputs).cpu().numpy()
 
     def _forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        sides = [self.online.scaled(side) for side in inputs]
         with self._autocast():
-            self._q = self.online.train().normalized(inputs[0])
+            self._q = self.online.train().normalized(*sides[0])
             self.online.eval()
             with torch.no_grad():
-                rest = [self.networks[n % 2].normalized(inputs[n // 2]) for n in self._passes[1:]]
+                rest = [self.networks[n % 2].normalized(*sides[n // 2]) for n in self._passes[1:]]
                 return torch.stack([self._q, *rest]).mT
 
     def _step(self, lr: float) -> None:

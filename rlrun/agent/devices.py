@@ -1,22 +1,19 @@
 """Picking the device, the precision and the approximator for a network."""
 
-import copy
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from typing import Literal
 
 import numpy as np
-import scipy.linalg  # noqa: F401  Numba's BLAS is SciPy's, which must be loaded to be limited.
 import torch
 from llvmlite.binding import get_host_cpu_features
-from threadpoolctl import ThreadpoolController
 
+from rlrun.agent import blas
 from rlrun.agent.approximator import Actor, Approximator
 from rlrun.agent.architecture import LARGE_NETWORK, Architecture
 from rlrun.agent.autograd import TorchApproximator, torch_actor
 from rlrun.agent.dense.approximator import DenseApproximator, aligned, dense_actor
-from rlrun.agent.dense.layers import describe, share_weights
+from rlrun.agent.dense.layers import Dense, describe, share_weights
 from rlrun.agent.graphs import GraphApproximator
 from rlrun.agent.network import QNetwork
 from rlrun.agent.td import Batch
@@ -59,14 +56,24 @@ def make_approximator(
     bfloat16 = pick_precision(config, network.architecture) == "bfloat16"
     if device.type == "cuda" and not network.architecture.module:
         return GraphApproximator(network, config.agent, batch, passes, device, bfloat16)
-    if device.type == "cpu" and not bfloat16 and (dense := describe(network)):
+    if dense := _compiled(network, config):
         return DenseApproximator(network, config.agent, batch, passes, dense)
     return TorchApproximator(network, config.agent, batch, passes, device, bfloat16)
 
 
+def _compiled(network: QNetwork, config: Config) -> Dense | None:
+    device = pick_device(config.device, network.architecture)
+    fits = device.type == "cpu" and pick_precision(config, network.architecture) == "float32"
+    return describe(network) if fits else None
+
+
+def learns_in_background(network: QNetwork, config: Config) -> bool:
+    """The kernels' products are too small to share out, and dense updates too short to hand over."""
+    return bool(config.threads > 1 and network.architecture.conv and _compiled(network, config))
+
+
 def make_actor(network: QNetwork, inputs: np.ndarray, masks: np.ndarray) -> Actor:
-    """For a network that learns no more, on the CPU."""
-    network = copy.deepcopy(network)  # Its weights may move to the kernels' memory.
+    """For a network of its own, on the CPU. The weights may move to the kernels' memory."""
     if dense := describe(network):
         weights = aligned(sum(weights.numel() for weights in network.parameters()))
         return dense_actor(dense, share_weights(network, weights), inputs, masks)
@@ -83,13 +90,7 @@ def reproducibly(threads: int) -> Iterator[None]:
     torch.set_num_threads(threads)
     exact = torch.backends.cudnn.flags(True, benchmark=False, deterministic=True, allow_tf32=False)
     try:
-        with _thread_pools().limit(limits=threads, user_api="blas"), exact:
+        with blas.libraries().limit(limits=threads), exact:
             yield
     finally:
         torch.set_num_threads(before)
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    """Finding the libraries takes longer than a sweep's job can spare."""
-    return ThreadpoolController()

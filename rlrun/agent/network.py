@@ -48,11 +48,13 @@ class QNetwork(nn.Module):
         self.register_buffer("value_scaling", torch.tensor([1.0, 0]), architecture.normalize_values)
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        return self.normalized(inputs) * self.value_scaling[0] + self.value_scaling[1]
+        return self.normalized(*self.scaled(inputs)) * self.value_scaling[0] + self.value_scaling[1]
 
-    def normalized(self, inputs: torch.Tensor) -> torch.Tensor:
-        x, extras = self.scaled(inputs)
-        if extras is None:
+    def normalized(self, x: torch.Tensor, extras: torch.Tensor | None) -> torch.Tensor:
+        """Q-values in the network's own units, from what `scaled` gives."""
+        if self.architecture.module:  # It may write to its input, which the target reads next.
+            x = self.body(x.clone())
+        elif extras is None:
             x = self.body(x)
         else:
             for layer in self.body.children():
@@ -82,18 +84,24 @@ class QNetwork(nn.Module):
 
     def scaled(self, inputs: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor | None]:
         architecture, (x, extras) = self.architecture, self.split(inputs)
-        if architecture.conv:
-            # Channels last, which convolutions prefer. This takes half the time that `to` does.
-            x = torch.stack(x.unbind(1), dim=-1).permute(0, 3, 1, 2)
-        x = x.to(torch.float32, copy=True)
+        layout = _channels_last if architecture.conv else torch.clone
+        x = layout(x).float()
         if not architecture.normalize_inputs:
             return x.mul_(architecture.input_scale), extras
         size, limit = math.prod(architecture.input_shape), self.input_limit
-        factors, offsets = self.input_scaling[:, :size].reshape(2, *architecture.input_shape)
+        factors, offsets = layout(self.input_scaling[:, :size].reshape(2, *x.shape[1:]))
         if extras is not None:
             rest = self.input_scaling[:, size:]
             extras = (extras * rest[0] + rest[1]).clamp(-limit, limit)
         return x.mul_(factors).add_(offsets).clamp_(-limit, limit), extras
+
+
+def _channels_last(pictures: torch.Tensor) -> torch.Tensor:
+    """A copy in the layout that convolutions prefer. `to` takes up to twenty times as long."""
+    _, channels, height, width = pictures.shape
+    pixels = pictures.reshape(-1, 1, 1, channels * height * width).permute(0, 3, 1, 2)
+    mixed = nn.functional.channel_shuffle(pixels, channels)
+    return mixed.reshape(-1, height, width, channels).permute(0, 3, 1, 2)
 
 
 def _body(architecture: Architecture) -> nn.Sequential:
@@ -101,7 +109,10 @@ def _body(architecture: Architecture) -> nn.Sequential:
     for layer, shape in zip(architecture.conv, architecture.conv_shapes(), strict=False):
         window = (layer.kernel, stride(layer), layer.padding)
         if layer.channels:
-            body.extend([nn.Conv2d(shape[0], layer.channels, *window), activation()])
+            conv = nn.Conv2d(shape[0], layer.channels, *window, bias=layer.bias)
+            if not layer.bias:  # Its weights alone must carry a few bright pixels through.
+                nn.init.kaiming_uniform_(conv.weight, nonlinearity="relu")
+            body.extend([conv, activation()])
         else:
             body.append(POOLS[layer.kind](*window))
     body.append(nn.Flatten())

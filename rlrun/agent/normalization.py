@@ -33,8 +33,8 @@ def feature_scaling(inputs: np.ndarray, factors: np.ndarray) -> np.ndarray:
 
 
 def picture_scaling(inputs: np.ndarray, factors: np.ndarray) -> np.ndarray:
-    """Take away the mean picture. Convolutions share their weights, so pixels share a factor."""
-    centres = inputs.mean(0, float).astype(np.float32)
+    """Take away the background. Convolutions share their weights, so pixels share a factor."""
+    centres = np.quantile(inputs, 0.5, axis=0, method="lower").astype(np.float32)
     spread = (inputs - centres).std(dtype=float)
     factors = np.full_like(centres, PICTURE_SPREAD / spread) if spread else factors
     return np.array([factors, -centres * factors], np.float32)

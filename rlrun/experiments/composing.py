@@ -25,7 +25,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from rlrun.config import Config, flatten
 from rlrun.errors import UserError, suggest
-from rlrun.experiments.overrides import MOST_JOBS, Choice, Override, Picks, Span
+from rlrun.experiments.overrides import MOST_JOBS, Choice, Override, Picks, Span, words_of
 from rlrun.experiments.user_yaml import read_yaml
 from rlrun.presets import CONF, GROUPS, choices
 
@@ -151,7 +151,8 @@ class Composer:
         return Override(key, prefix, [single.choices[0] for single in singles], True)
 
     def compose(self, picks: Picks) -> Composed:
-        words = [override.word(choice) for override, choice in picks]
+        # Whether a file has already set one of these, the plus means the same to the user.
+        words = [re.sub(r"^\+(?=\w+\.kwargs\.)", "++", word) for word in words_of(picks)]
         holders = (
             folder for folder in (CONF, *self.folders) if (folder / f"{self.name}.yaml").exists()
         )

@@ -13,14 +13,15 @@ from typing import Any
 from rlrun.errors import UserError
 from rlrun.experiments import intent
 from rlrun.experiments.composing import Composed, Composer
-from rlrun.experiments.overrides import MOST_JOBS, Choice, Override, Picks, words_of
+from rlrun.experiments.overrides import MOST_JOBS, Choice, Override, Picks, settings_among, words_of
 from rlrun.runs.finding import OUTPUTS
 from rlrun.runs.folder import RunFolder
 from rlrun.training.job import Job
-from rlrun.training.spec import Factories, SpecMaker
+from rlrun.training.spec import Factories, RunSpec, SpecMaker
 from rlrun.validation import parse_config
 
 NAMED_ENVIRONMENT = ("env.id", "env.name", "env.solved_return")
+PICTURES = Override("inputs", "inputs", []), Choice("pictures", "pictures")
 
 
 class Launch:
@@ -112,11 +113,16 @@ class Launch:
         return is_value and (override.is_sweep or override.key == "env.id")
 
     def job(self, picks: Picks, folder: Path) -> Job:
-        composed = self.compose(picks)
-        own = [pick for pick in picks if not pick[0].key.startswith(("hydra", "search"))]
+        own = settings_among(picks)
         typed = {override.key: choice.text for override, choice in own}
-        config = parse_config(intent.adopt_network(composed.settings(), typed))
-        spec = self._make_spec(config)
+
+        def spec_of(composed: Composed) -> RunSpec:
+            return self._make_spec(parse_config(intent.adopt_network(composed.settings(), typed)))
+
+        spec = spec_of(composed := self.compose(picks))
+        # Only a look at the environment shows that it gives pictures.
+        if composed.groups.get("inputs") == "auto" and spec.config.network.kind == "cnn":
+            spec = spec_of(composed := self.compose([*picks, PICTURES]))
         from_files = {key: json.dumps(value) for key, value in composed.from_files.items()}
         return Job(RunFolder(folder), spec, words_of(own), from_files | typed)
 

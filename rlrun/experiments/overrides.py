@@ -37,3 +37,8 @@ Picks = list[tuple[Override, Choice]]  # One value for each override.
 
 def words_of(picks: Picks) -> list[str]:
     return [override.word(choice) for override, choice in picks]
+
+
+def settings_among(picks: Picks) -> Picks:
+    """Those that go into a run's config. The others say how to launch it."""
+    return [pick for pick in picks if not pick[0].key.startswith(("hydra", "search"))]

@@ -10,7 +10,7 @@ from rlrun.errors import UserError
 from rlrun.experiments.cluster import Cluster
 from rlrun.experiments.pool import Pool
 from rlrun.experiments.worker import Outcome
-from rlrun.runs.folder import FolderBusy, Record
+from rlrun.runs.folder import Record
 from rlrun.runs.plan import Plan
 from rlrun.training.job import Job, record_ending
 from rlrun.training.signals import StopRequest, deferring_stops
@@ -74,7 +74,7 @@ class Runner:
         if outcome.error:
             self.failures[job.folder] = outcome.error
         # A process that dies, or is killed for hanging, cannot say so itself.
-        with suppress(FolderBusy, UserError), job.folder.locked():
+        with suppress(UserError), job.folder.locked():
             has_record = job.folder.holds_run()
             record = (
                 job.folder.read_record() if has_record else Record(job.config, chosen=job.chosen)

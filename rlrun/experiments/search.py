@@ -14,7 +14,7 @@ import yaml
 
 from rlrun.errors import UserError, require_extra
 from rlrun.experiments.launch import Launch
-from rlrun.experiments.overrides import MOST_JOBS, Choice, Override, Picks, words_of
+from rlrun.experiments.overrides import MOST_JOBS, Choice, Override, Picks, settings_among, words_of
 from rlrun.experiments.runner import Runner
 from rlrun.experiments.sweep import CONFIRMING, plan_jobs
 from rlrun.runs.files import replacing
@@ -138,7 +138,7 @@ class Search:
             else []
         )
         scores = self._runner.run(jobs)
-        fixed = [pick for pick in self._fixed if not pick[0].key.startswith(("hydra", "search"))]
+        fixed = settings_among(self._fixed)
         advice, holds = self._judge(scores[:count], scores[count:])
         words = words_of([*fixed, *picks] if holds else fixed)
         return Found(words, score, advice, [job.folder.path for job in jobs])

@@ -1,5 +1,6 @@
 """A trained agent, apart from its training: what last.pt and best.pt hold."""
 
+import copy
 from collections.abc import Mapping
 from dataclasses import asdict
 from os import PathLike
@@ -90,7 +91,7 @@ class Policy:
         return Policy, self._recipe, {"_history": self._history}
 
     def actor(self, inputs: np.ndarray, masks: np.ndarray) -> Actor:
-        return make_actor(self.network, inputs, masks)
+        return make_actor(copy.deepcopy(self.network), inputs, masks)
 
     def values(self, actor: Actor) -> np.ndarray:
         """The Q-values of an actor's first row, as users see them."""

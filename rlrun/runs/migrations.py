@@ -27,6 +27,8 @@ def upgrade_config(config: Values, version: int) -> Values:
         return config
     config = {"init_from": None, "code": {}} | config
     config |= {name: config[name] | added for name, added in FORMAT_1_BEHAVIOUR.items()}
+    if isinstance(layers := config["network"].get("conv"), list):
+        config["network"]["conv"] = [layer | {"bias": True} for layer in layers]
     # This counted the agent's steps, and applied only where there was no time limit.
     env, cap = config["env"], config["schedule"].get("eval_max_steps")
     applied = isinstance(cap, int) and not env.get("max_episode_steps")

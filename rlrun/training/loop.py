@@ -7,7 +7,8 @@ from typing import Any
 
 from rlrun.adapters.adapter import EnvAdapter
 from rlrun.agent.agent import Agent
-from rlrun.agent.devices import make_approximator
+from rlrun.agent.background import BackgroundAgent
+from rlrun.agent.devices import learns_in_background, make_approximator
 from rlrun.agent.network import QNetwork
 from rlrun.agent.replay import Replay
 from rlrun.agent.schedules import Schedules
@@ -22,7 +23,9 @@ class TrainingLoop:
         config, interface = spec.config, spec.interface
         self.spec, self.config, self.schedules = spec, config, Schedules(config)
         rows = interface.empty_rows(config.env.num_envs)
-        self.agent = Agent(
+        in_background = learns_in_background(network, config)
+        self.threads = config.threads - in_background  # Those that libraries may use.
+        self.agent = (BackgroundAgent if in_background else Agent)(
             config.agent,
             interface.actions.count,
             partial(make_approximator, network, config),
@@ -30,6 +33,9 @@ class TrainingLoop:
             derive_seed(config.seed, "agent"),
         )
         self.agent.pretrained = config.init_from is not None
+        is_bare_atari = config.env.atari and not config.env.wrappers
+        has_cores = self.threads > 1 or not network.value_scaling.is_cpu
+        self._in_parallel = is_bare_atari and config.env.num_envs > 1 and has_cores
         self.envs: list[EnvAdapter] = []
         # Simulators cannot be saved, so resuming plays their actions again. For each environment:
         # every action so far, and the latest reset that can be repeated, as its seed or its
@@ -49,17 +55,22 @@ class TrainingLoop:
         )
 
     def train(self, until_step: int, until_time: float) -> None:
+        try:
+            self._train(until_step, until_time)
+        finally:
+            self.agent.wait()
+
+    def _train(self, until_step: int, until_time: float) -> None:
         """Environments take turns, one step each, so every schedule fires on its exact step."""
         agent, metrics = self.agent, self.metrics
         schedule, schedules = self.config.schedule, self.schedules
         warmup_steps, sync_every = schedule.warmup_steps or 0, schedule.target_sync_every
-        in_parallel = self.config.env.atari and len(self.envs) > 1 and not self.config.env.wrappers
 
         while self.step < until_step and monotonic() < until_time:
             turn = self.step % len(self.envs)
             if turn == 0:
                 self.actions, self.greedy = agent.act(schedules.epsilon(self.step), self.step)
-                if in_parallel:
+                if self._in_parallel:
                     for env, action in zip(self.envs, self.actions, strict=True):
                         env.unwrapped.prepare(action)
             self.step = step = self.step + 1
@@ -76,8 +87,10 @@ class TrainingLoop:
             if step % schedule.train_every == 0 and step >= warmup_steps and agent.can_learn:
                 progress = schedules.progress(step)
                 for _ in range(schedule.gradient_steps):
-                    metrics.update(*agent.learn(schedules.lr(progress), progress))
+                    if learnt := agent.learn(schedules.lr(progress), progress):
+                        metrics.update(*learnt)
             if sync_every and step % sync_every == 0:
+                agent.wait()
                 agent.approximator.sync_target()
             if step % schedule.log_every == 0 or (step == until_step and self.finished):
                 metrics.interval(

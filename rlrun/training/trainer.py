@@ -72,7 +72,7 @@ class Trainer:
         """Train to the end, keeping the record up to date. A signal saves and raises Stopped."""
         self.evaluator.check_for_stop = stop.check
         try:
-            with reproducibly(self.config.threads), self._naming_the_step():
+            with reproducibly(self.loop.threads), self._naming_the_step():
                 self._alternate(stop)
         except Stopped:
             self._save()

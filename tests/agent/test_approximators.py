@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 from torch import nn
 from torch.nn.utils import parameters_to_vector
 
-from rlrun.agent.architecture import Architecture, default_conv
+from rlrun.agent.architecture import Architecture, fitted_conv
 from rlrun.agent.dense.approximator import DenseApproximator
+from rlrun.agent.dense.layers import describe
 from rlrun.agent.devices import make_actor, reproducibly
 from rlrun.agent.network import QNetwork
 from rlrun.config import AgentConfig, ConvLayer
@@ -100,14 +101,37 @@ windows = st.builds(
     kernel=st.integers(1, 3),
     stride=st.integers(1, 2),
     padding=st.integers(0, 1),
+    bias=st.booleans(),
 )
 
 
 @settings(max_examples=40)
-@given(dense_architectures, st.lists(windows, min_size=1, max_size=2), st.integers(1, 9))
+@given(dense_architectures, st.lists(windows, min_size=1, max_size=2), st.sampled_from([1, 7, 200]))
 def test_small_convolutions_are_compiled_and_follow_torch(architecture, conv, size):
     network = QNetwork(replace(architecture, input_shape=[2, 7, 9], conv=conv), seed=size)
     assert isinstance(follows_torch("dense", network, size, tau=0.2), DenseApproximator)
+
+
+@settings(max_examples=20)
+@given(
+    stride=st.integers(2, 4),
+    span=st.integers(1, 3),
+    channels=st.integers(1, 5),
+    later=st.lists(windows, max_size=1),
+    size=st.integers(1, 9),
+    density=st.sampled_from([1, 0.01, 0]),
+)
+def test_large_pictures_are_tiled_and_follow_torch(stride, span, channels, later, size, density):
+    conv = [ConvLayer("conv", channels, span * stride, stride), *later]
+    architecture = Architecture([3, 46, 51], 1.0, conv, [5], "relu", True, 3, normalize_inputs=True)
+    network = QNetwork(architecture, seed=size)
+    network.input_scaling[0] = torch.linspace(0.1, 0.5, 3 * 46 * 51)
+    network.input_scaling[1, 3000:3010] = 1  # Where a zero is not the background.
+    if described := describe(network):  # Or a later layer is too large.
+        assert described.tiling
+        follows_torch("dense", network, size, tau=0.2, density=density)
+    else:
+        assert later
 
 
 def small(**options):
@@ -123,7 +147,6 @@ def small(**options):
         [nn.LayerNorm(9)],
         [nn.BatchNorm1d(9)],
         [nn.Linear(9, 9).requires_grad_(False)],
-        [nn.Linear(9, 9, bias=False)],
     ],
     ids=str,
 )
@@ -136,7 +159,9 @@ def test_layers_that_the_kernels_do_not_know_go_to_autograd(layers):
 def test_the_kernels_read_their_plan_from_the_module():
     network = small()
     norm = nn.LayerNorm(5, eps=0.5, elementwise_affine=False)
-    network.body = nn.Sequential(nn.Linear(3, 5), norm, nn.Tanh(), nn.Linear(5, 9), nn.ReLU())
+    network.body = nn.Sequential(
+        nn.Linear(3, 5), norm, nn.Tanh(), nn.Linear(5, 9, False), nn.ReLU()
+    )
     assert isinstance(follows_torch("dense", network), DenseApproximator)
 
 
@@ -184,8 +209,11 @@ def test_a_dueling_head_centres_its_advantages():
 
 
 @pytest.mark.parametrize("side", [3, 10, 19, 20, 39, 40, 63, 64, 84, 210])
-def test_the_default_cnn_fits_any_image(side):
-    architecture = Architecture([2, side, side + 7], 1.0, default_conv(side), [8], "relu", False, 3)
+@pytest.mark.parametrize("lean", [False, True])
+def test_the_default_cnn_fits_any_image(side, lean):
+    architecture = Architecture(
+        [2, side, side + 7], 1.0, fitted_conv(side, lean), [8], "relu", False, 3
+    )
     network = QNetwork(architecture)
     assert network(torch.zeros(1, 2 * side * (side + 7))).shape == (1, 3)
     assert architecture.parameter_count() == sum(p.numel() for p in network.parameters())
@@ -193,7 +221,9 @@ def test_the_default_cnn_fits_any_image(side):
 
 @needs_cuda
 def test_auto_keeps_small_dense_networks_on_the_cpu_and_sends_convolutions_to_cuda():
-    conv = QNetwork(Architecture([1, 10, 10], 1.0, default_conv(10), [], "relu", False, 2))
+    conv = QNetwork(
+        Architecture([1, 10, 10], 1.0, fitted_conv(10, lean=False), [], "relu", False, 2)
+    )
     config = AgentConfig(target_tau=None)
     assert isinstance(build("auto", small(), config)[0], DenseApproximator)
     assert build("auto", conv, config)[0].online.value_scaling.is_cuda

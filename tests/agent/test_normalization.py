@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from rlrun.agent import normalization, td
-from rlrun.agent.architecture import Architecture, default_conv
+from rlrun.agent.architecture import Architecture, fitted_conv
 from rlrun.agent.network import QNetwork
 from rlrun.config import AgentConfig
 from tests.agent.building import KINDS, build, q_values
@@ -59,7 +59,7 @@ def test_a_column_of_two_values_is_a_flag_and_a_constant_one_keeps_its_factor():
 
 
 def test_a_picture_loses_its_mean_and_is_scaled_only_once():
-    architecture = Architecture([1, 3, 3], 1.0, default_conv(3), [], "relu", False, 2)
+    architecture = Architecture([1, 3, 3], 1.0, fitted_conv(3, lean=False), [], "relu", False, 2)
     architecture.normalize_inputs = True
     network, pictures = QNetwork(architecture), np.uint8([range(9), range(8, 17)])
     normalization.rescale_inputs([network], pictures, trained=False)

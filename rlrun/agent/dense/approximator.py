@@ -9,6 +9,8 @@ from rlrun.agent.approximator import Actor, Approximator
 from rlrun.agent.dense import backward, forward
 from rlrun.agent.dense.inputs import FEW_FEATURES, SPARSE, Inputs
 from rlrun.agent.dense.layers import Dense, share_weights
+from rlrun.agent.dense.patches import work_shape
+from rlrun.agent.dense.tiles import empty_tiles
 from rlrun.agent.network import QNetwork
 from rlrun.agent.td import Batch
 from rlrun.compiling import bind
@@ -31,19 +33,18 @@ def unit_count(dense: Dense) -> int:
 def dense_actor(dense: Dense, weights: np.ndarray, inputs: np.ndarray, masks: np.ndarray) -> Actor:
     q = np.zeros((len(inputs), dense.layers[-1]["outputs"] - dense.dueling), np.float32)
     greedy, units = np.zeros(len(inputs), np.int64), aligned(unit_count(dense) + inputs.shape[1])
-    work = units, aligned(len(dense.sources), 1)
+    work = units, aligned(*work_shape(dense, 1)), dense.tiling and empty_tiles(dense.tiling, 1)
     return Actor(bind(forward.act, dense, weights, *work, inputs, masks, q, greedy), q, greedy)
 
 
 def _empty_inputs(raw: np.ndarray, dense: Dense) -> Inputs:
     batch, features = raw.shape
     by_column = dense.layers[0]["positions"] or features < FEW_FEATURES
-    x, columns = (
-        aligned(0 if by_column else batch, features),
-        aligned(features if by_column else 0, batch),
-    )
+    tiles = dense.tiling and empty_tiles(dense.tiling, batch)
+    x = aligned(0 if by_column else batch, features)
+    columns = aligned(features if by_column and not tiles else 0, batch)
     places = np.zeros(batch * features // SPARSE, np.uint64)
-    return Inputs(x, columns, places, np.zeros(1, np.int64))
+    return Inputs(tiles, x, columns, places, np.zeros(1, np.int64))
 
 
 class DenseApproximator(Approximator):
@@ -64,9 +65,11 @@ class DenseApproximator(Approximator):
             config.max_grad_norm or math.inf,
             float(config.target_tau or 0),
         )
-        rows = unit_count(dense), unit_count(dense), len(dense.layers), 2, len(dense.sources)
+        rows = unit_count(dense), unit_count(dense), len(dense.layers), 2
+        patches = aligned(*work_shape(dense, config.batch_size))
         kept, spare = (
-            forward.Pass(*(aligned(count, config.batch_size) for count in rows)) for _ in range(2)
+            forward.Pass(*(aligned(count, config.batch_size) for count in rows), patches)
+            for _ in range(2)
         )
         sides = tuple(_empty_inputs(raw, dense) for raw in batch.inputs)
         arrays = self._weights, np.array(passes), kept, spare, sides, batch.inputs, batch.q

@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from rlrun.agent.blas import largest_unpacked_product
 from rlrun.agent.dense.layers import RELU, TANH
 from rlrun.compiling import kernel
 
 THIN = 8  # With no more rows than this, a plain loop beats the cost of setting BLAS up.
+UNPACKED = largest_unpacked_product()
 f32 = np.float32
 ZERO, ONE = f32(0), f32(1)
 
@@ -52,7 +54,7 @@ def scale_input(x: np.float32, factor: np.float32, offset: np.float32, limit: np
 def matrix_and_bias(vector: np.ndarray, layer: np.void) -> tuple[np.ndarray, np.ndarray]:
     at, inputs, outputs = layer["at"], layer["inputs"], layer["outputs"]
     end = at + outputs * inputs
-    return vector[at:end].reshape(outputs, inputs), vector[end : end + outputs]
+    return vector[at:end].reshape(outputs, inputs), vector[end : end + layer["biases"]]
 
 
 @kernel
@@ -72,6 +74,17 @@ def multiply(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
             factor = a[row, k]
             for i in range(b.shape[1]):
                 out[row, i] += factor * b[k, i]
+
+
+@kernel
+def multiply_in_strips(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
+    """The same, for an `a` that is not transposed. Strips of it can be small enough to read as is."""
+    rows = UNPACKED // b.size // 4 * 4
+    if not THIN <= rows < len(a):
+        multiply(a, b, out)
+        return
+    for first in range(0, len(a), rows):
+        np.dot(a[first : first + rows], b, out[first : first + rows])
 
 
 @kernel

@@ -19,7 +19,8 @@ from rlrun.agent.dense.arithmetic import (
 from rlrun.agent.dense.forward import Pass, mean_of_rows
 from rlrun.agent.dense.inputs import Inputs, first_gradient
 from rlrun.agent.dense.layers import Dense
-from rlrun.agent.dense.patches import add_up_patches, by_position, patch_rows
+from rlrun.agent.dense.patches import back_through_convolution, by_position, sources_of
+from rlrun.agent.dense.tiles import tiles_gradient
 from rlrun.compiling import kernel
 
 
@@ -81,30 +82,52 @@ def _backward(
         back_through_activation(dy.reshape(dy.size), outputs.reshape(dy.size), layer["activation"])
         if layer["norm_eps"]:
             _back_through_layer_norm(dy, kept.normed[rows], kept.factors[index], kept.means)
-        dy, x, dx = by_position(dy, layer["outputs"]), kept.units[before], slopes[before]
-        x = x if index else inputs.columns
-        if layer["positions"]:
-            x = by_position(kept.patches[patch_rows(layer)], layer["inputs"])
-            dx = by_position(spare.patches[patch_rows(layer)], layer["inputs"])
         matrix = matrix_and_bias(weights, layer)[0]
         matrix_gradient, bias_gradient = matrix_and_bias(gradient, layer)
-
-        # A ReLU that is off for the whole batch, as half of them can be, passes nothing back.
-        # Work on the rows of the others alone, with the gradient's memory to pack them in.
-        live = _pack_live_rows(dy, bias_gradient)
-        dy, packed = dy[: len(live)], matrix_gradient[: len(live)]
-        if index:
-            for row in range(len(live)):
-                copy_row(matrix, live[row], packed, row)
-            multiply(packed.T, dy, dx)
-        if index and layer["positions"]:
-            own = patch_rows(layer)
-            add_up_patches(network.sources[own], spare.patches[own], slopes[before])
-        if len(x):
-            correlate(dy, x, packed)
+        x, dx = kept.units[before] if index else inputs.columns, slopes[before]
+        channels = by_position(dy, layer["outputs"])
+        _sum_rows(channels, bias_gradient)
+        if layer["tiled"]:
+            tiles_gradient(dy, inputs.tiles, matrix_gradient)
+        elif layer["positions"]:
+            sources, work = sources_of(network, layer), spare.patches
+            back_through_convolution(sources, matrix, x, work, channels, dx, matrix_gradient)
         else:
-            first_gradient(dy, inputs, packed)
-        _unpack_rows(matrix_gradient, live)
+            _back_through_linear(matrix, x, inputs, dy, dx, matrix_gradient)
+
+
+@kernel
+def _back_through_linear(
+    matrix: np.ndarray,
+    x: np.ndarray,
+    inputs: Inputs,
+    dy: np.ndarray,
+    dx: np.ndarray,
+    gradient: np.ndarray,
+) -> None:
+    """`dx` has no rows if it is not wanted, and `x` has none if it is in `inputs`."""
+    # A ReLU that is off for the whole batch, as half of them can be, passes nothing back.
+    # Work on the rows of the others alone, with the gradient's memory to pack them in.
+    live = _pack_live_rows(dy)
+    dy, packed = dy[: len(live)], gradient[: len(live)]
+    if len(dx):
+        for row in range(len(live)):
+            copy_row(matrix, live[row], packed, row)
+        multiply(packed.T, dy, dx)
+    if len(x):
+        correlate(dy, x, packed)
+    else:
+        first_gradient(dy, inputs, packed)
+    _unpack_rows(gradient, live)
+
+
+@kernel
+def _sum_rows(rows: np.ndarray, sums: np.ndarray) -> None:
+    for row in range(len(sums)):
+        total = ZERO
+        for i in range(rows.shape[1]):
+            total += rows[row, i]
+        sums[row] = total
 
 
 @kernel
@@ -123,15 +146,13 @@ def _back_through_layer_norm(
 
 
 @kernel
-def _pack_live_rows(rows: np.ndarray, sums: np.ndarray) -> np.ndarray:
-    """Sum each row, move those that are not all zero to the top, and give their old places."""
+def _pack_live_rows(rows: np.ndarray) -> np.ndarray:
+    """Move the rows that are not all zero to the top, and give their old places."""
     live, count = np.empty(len(rows), np.int64), 0
     for row in range(len(rows)):
-        total = size = ZERO
+        size = ZERO
         for i in range(rows.shape[1]):
-            total += rows[row, i]
             size += abs(rows[row, i])
-        sums[row] = total
         if size != 0:
             if count < row:
                 copy_row(rows, row, rows, count)

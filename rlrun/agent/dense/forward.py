@@ -10,12 +10,13 @@ from rlrun.agent.dense.arithmetic import (
     activate,
     f32,
     matrix_and_bias,
-    multiply,
+    multiply_in_strips,
     scale_input,
 )
 from rlrun.agent.dense.inputs import Inputs, first_product, load
 from rlrun.agent.dense.layers import RELU, Dense
-from rlrun.agent.dense.patches import by_position, cut_patches, patch_rows
+from rlrun.agent.dense.patches import by_position, convolve, sources_of
+from rlrun.agent.dense.tiles import Tiles, convolve_tiles, cut_tiles
 from rlrun.agent.rules import argmax
 from rlrun.compiling import kernel
 
@@ -27,7 +28,7 @@ class Pass(NamedTuple):
     normed: np.ndarray  # The units of LayerNorms, before their activation.
     factors: np.ndarray  # A row for each layer: one over its LayerNorm's deviation.
     means: np.ndarray  # Two rows to work in.
-    patches: np.ndarray
+    patches: np.ndarray  # For convolutions to work in.
 
 
 @kernel
@@ -58,10 +59,10 @@ def _forward(
         rows = slice(layer["unit"], layer["unit"] + layer["units"])
         y = work.units[rows]
         if layer["positions"]:
-            _convolve(network, layer, weights, x, work.patches, y)
+            _convolve(network, layer, weights, x, work.patches, inputs.tiles, y)
         else:
             if index or len(x):
-                multiply(matrix, x, y)
+                multiply_in_strips(matrix, x, y)
             else:
                 first_product(matrix, inputs, y)
             _add_bias(layer, bias, y)
@@ -88,13 +89,16 @@ def _convolve(
     weights: np.ndarray,
     x: np.ndarray,
     patches: np.ndarray,
+    tiles: Tiles | None,
     y: np.ndarray,
 ) -> None:
     matrix, bias = matrix_and_bias(weights, layer)
-    rows, y = patch_rows(layer), by_position(y, layer["outputs"])
-    cut_patches(network.sources[rows], x, patches[rows])
-    multiply(matrix, by_position(patches[rows], layer["inputs"]), y)
-    _add_bias(layer, bias, y)
+    channels = by_position(y, layer["outputs"])
+    if layer["tiled"]:
+        convolve_tiles(matrix, tiles, y)
+    else:
+        convolve(sources_of(network, layer), matrix, x, patches, channels)
+    _add_bias(layer, bias, channels)
 
 
 @kernel
@@ -102,7 +106,7 @@ def _add_bias(layer: np.void, bias: np.ndarray, y: np.ndarray) -> None:
     """A ReLU that comes straight after is done in the same sweep."""
     floor = ZERO if layer["activation"] == RELU and not layer["norm_eps"] else f32(-np.inf)
     for unit in range(len(y)):
-        offset = bias[unit]
+        offset = bias[unit] if len(bias) else ZERO
         for i in range(y.shape[1]):
             value = y[unit, i] + offset
             y[unit, i] = floor if value < floor else value
@@ -139,6 +143,7 @@ def act(
     weights: np.ndarray,
     units: np.ndarray,
     patches: np.ndarray,
+    tiles: Tiles | None,
     inputs: np.ndarray,
     masks: np.ndarray,
     q: np.ndarray,
@@ -148,19 +153,21 @@ def act(
     scaling, actions = network.input_scaling, q.shape[1]
     for row in range(len(inputs)):
         x = units[-inputs.shape[1] :]
-        for k in range(len(x)):
+        cut_tiles(network, inputs[row : row + 1], tiles)
+        for k in range(len(x) if tiles is None else 0):
             x[k] = scale_input(inputs[row, k], scaling[0, k], scaling[1, k], network.input_limit)
         for layer in network.layers:
             y = units[layer["unit"] : layer["unit"] + layer["units"]]
             if layer["positions"]:
-                _convolve(network, layer, weights, x.reshape(-1, 1), patches, y.reshape(-1, 1))
+                column = x.reshape(-1, 1)
+                _convolve(network, layer, weights, column, patches, tiles, y.reshape(-1, 1))
             else:
                 matrix, bias = matrix_and_bias(weights, layer)
                 for unit in range(len(y)):
                     total = ZERO
                     for k in range(len(x)):
                         total += matrix[unit, k] * x[k]
-                    y[unit] = total + bias[unit]
+                    y[unit] = total + bias[unit] if len(bias) else total
             if layer["norm_eps"]:
                 mean, factor = f32(y.mean()), f32(1 / np.sqrt(y.var() + layer["norm_eps"]))
                 for unit in range(len(y)):

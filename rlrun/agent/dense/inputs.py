@@ -6,6 +6,7 @@ import numpy as np
 
 from rlrun.agent.dense.arithmetic import scale_input
 from rlrun.agent.dense.layers import Dense
+from rlrun.agent.dense.tiles import Tiles, cut_tiles
 from rlrun.compiling import kernel
 
 SPARSE = 40  # With no more than one input in this many set, loops beat BLAS.
@@ -14,7 +15,8 @@ BLOCK = 64
 
 
 class Inputs(NamedTuple):
-    # The scaled inputs are in one of these two, and the other has no rows.
+    # The scaled inputs are in one of these three. The others are None, or have no rows.
+    tiles: Tiles | None
     x: np.ndarray  # (batch, features)
     columns: np.ndarray  # (features, batch), for a convolution or for few features.
     places: np.ndarray  # Where x is not zero, counting along its rows.
@@ -23,6 +25,7 @@ class Inputs(NamedTuple):
 
 @kernel
 def load(network: Dense, raw: np.ndarray, inputs: Inputs) -> None:
+    cut_tiles(network, raw, inputs.tiles)
     x, scaling, count = inputs.x, network.input_scaling, 0
     columns, limit = inputs.columns, network.input_limit
     for k in range(len(columns)):

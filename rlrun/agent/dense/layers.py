@@ -12,16 +12,29 @@ from rlrun.agent.network import QNetwork
 
 IDENTITY, RELU, TANH = range(3)
 ACTIVATIONS = {nn.ReLU: RELU, nn.Tanh: TANH}
-# With more numbers than this in one sample's patches, they leave the cache and torch is quicker.
-MOST_PATCHED = 20_000
+# Of the numbers in one sample's patches: above the first, torch is quicker. Above the second, a
+# first layer is quicker in tiles.
+MOST_PATCHED, FEWEST_TILED = 25_000, 6_000
 # A matrix times `inputs` numbers, then a LayerNorm if `norm_eps` is above 0, then an activation.
 # A convolution does that at each of its `positions`, and a Linear has none. The layer's matrix
 # starts at `at` in the weights, its outputs at `unit`, and its patches at `patch`.
 LAYER = np.dtype(
-    [(name, "i8") for name in ("inputs", "outputs", "positions", "at", "unit", "units", "patch")]
-    + [("activation", "i8"), ("norm_eps", "f4")],
+    [(name, "i8") for name in ("inputs", "outputs", "biases", "positions", "units")]
+    + [(name, "i8") for name in ("at", "unit", "patch", "activation")]
+    + [("norm_eps", "f4"), ("tiled", "?")],
     align=True,
 )
+
+
+class Tiling(NamedTuple):
+    """A first convolution whose window is a whole number of strides wide: `span` of them."""
+
+    channels: int
+    height: int
+    width: int
+    outputs: int
+    stride: int
+    span: int
 
 
 class Dense(NamedTuple):
@@ -31,6 +44,7 @@ class Dense(NamedTuple):
     input_limit: np.float32
     value_scaling: np.ndarray
     dueling: bool
+    tiling: Tiling | None  # The first layer then has no patches.
 
 
 def describe(network: QNetwork) -> Dense | None:
@@ -41,24 +55,27 @@ def describe(network: QNetwork) -> Dense | None:
     modules, shape = [*network.body.children(), network.head], architecture.input_shape
     layers, sources = np.zeros(len(modules), LAYER), np.zeros(0, np.int32)
     count = at = unit = 0
+    tiling = None
     for module in modules:
         last = layers[count - 1]
         is_open = count and last["activation"] == IDENTITY
-        if type(module) in (nn.Linear, nn.Conv2d) and module.bias is not None:
+        if type(module) in (nn.Linear, nn.Conv2d):
             outputs, inputs = module.get_parameter("weight").flatten(1).shape
             patch, positions = len(sources), 0
             if isinstance(module, nn.Conv2d):
-                if (
-                    module.groups > 1
-                    or module.padding_mode != "zeros"
-                    or type(module.padding) is str
-                ):
+                if not _is_plain(module):
                     return None
                 patches, shape = _patches(module, shape)
-                sources, positions = np.append(sources, patches), patches.shape[1]
+                positions = patches.shape[1]
+                if not count and patches.size > FEWEST_TILED and architecture.normalize_inputs:
+                    tiling = _tiling(module, architecture.input_shape)
+                if count or not tiling:
+                    sources = np.append(sources, patches.T)
             units = outputs * (positions or 1)
-            layers[count] = inputs, outputs, positions, at, unit, units, patch, IDENTITY, 0
-            count, at, unit = count + 1, at + (inputs + 1) * outputs, unit + units
+            biases = 0 if module.bias is None else outputs
+            sizes = inputs, outputs, biases, positions, units
+            layers[count] = *sizes, at, unit, patch, IDENTITY, 0, False
+            count, at, unit = count + 1, at + inputs * outputs + biases, unit + units
         elif type(module) in ACTIVATIONS and is_open:
             last["activation"] = ACTIVATIONS[type(module)]
         elif (
@@ -73,9 +90,23 @@ def describe(network: QNetwork) -> Dense | None:
     learning = [weights.numel() * weights.requires_grad for weights in network.parameters()]
     if sum(learning) != at or not all(learning):
         return None
+    layers[0]["tiled"] = tiling is not None
     scaling, limit = network.input_scaling.numpy(), np.float32(network.input_limit)
     values = network.value_scaling.numpy()
-    return Dense(layers[:count], sources, scaling, limit, values, architecture.dueling)
+    return Dense(layers[:count], sources, scaling, limit, values, architecture.dueling, tiling)
+
+
+def _is_plain(conv: nn.Conv2d) -> bool:
+    return conv.groups == 1 and conv.padding_mode == "zeros" and type(conv.padding) is not str
+
+
+def _tiling(conv: nn.Conv2d, shape: list[int]) -> Tiling | None:
+    stride, (channels, height, width) = conv.stride[0], shape
+    span = conv.kernel_size[0] // stride
+    window = conv.kernel_size, conv.stride, conv.padding, conv.dilation
+    if window != ((span * stride,) * 2, (stride, stride), (0, 0), (1, 1)):
+        return None
+    return Tiling(channels, height, width, conv.out_channels, stride, span)
 
 
 def _patches(conv: nn.Conv2d, shape: list[int]) -> tuple[np.ndarray, list[int]]:

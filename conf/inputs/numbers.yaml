@@ -1,0 +1,2 @@
+# @package _global_
+# The general defaults, as they are.
