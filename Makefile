@@ -4,9 +4,9 @@ BIN = $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt
 # Some machines pin OpenBLAS to an old kernel, which halves its rate for every program alike.
 BENCH = env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m
-BENCHMARKS ?= suite throughput commands analysis hillclimb small_pictures pong
+BENCHMARKS ?= suite throughput commands analysis hillclimb small_pictures pong threads
 
-.PHONY: run install test test-slow test-slurm lint bench ablation rejax results pins
+.PHONY: run install test test-slow test-slurm lint bench ablation rejax pictures results pins
 
 run: install
 	$(BIN)/rlrun env=puckworld agent=ddqn
@@ -39,6 +39,9 @@ ablation: $(VENV)/installed-bench
 rejax:
 	$(PYTHON) -m venv .venv-rejax
 	.venv-rejax/bin/python -m pip install --quiet rejax==0.1.3 gymnax==0.0.9 jax==0.10.2 flax==0.12.8
+
+pictures: $(VENV)/installed-bench
+	$(BENCH) tests.benchmarks.pictures
 
 results: $(VENV)/installed-dev
 	$(BENCH) tests.benchmarks.results

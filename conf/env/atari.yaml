@@ -8,21 +8,25 @@ env:
   atari: true
   kwargs: {img_height: 64, img_width: 64, episodic_life: true}
   frame_stack: 4
-  num_envs: 8
+  num_envs: 16
   shaping: clip
   max_episode_steps: 27_000
 agent:
-  lr: 7e-4
+  gamma: 0.97
+  lr: 1.2e-3
+  replay_capacity: 150_000
   n_step: 6
+  loss: mse # Huber's loss would play down a rare miss, whose cost comes a few steps later.
   advantage_learning: 0.7
-  replay_capacity: 500_000
-  novelty_share: 0
   exploration_hold: 1
+  novelty_share: 0
+network:
+  hidden: [128, 64]
 schedule:
-  total_steps: 250_000
-  train_every: 8
-  epsilon_end: 0.01
-  epsilon_decay_share: 0.1
-  eval_epsilon: 0.01
-  eval_every: 0
+  total_steps: 1_500_000
+  warmup_share: 0.01
+  epsilon_end: 0.02
+  epsilon_decay_share: 0.05
+  eval_epsilon: 0.001 # Or an agent that never fires would stand still until the time limit.
+  eval_every: 250_000
   eval_episodes: 5

@@ -7,6 +7,7 @@ env:
   kwargs: {img_height: 84, img_width: 84, episodic_life: false}
   num_envs: 1
 agent:
+  gamma: 0.99
   lr: 1e-4
   adam_eps: 1.5e-4
   batch_size: 32
@@ -19,10 +20,12 @@ network:
   hidden: [512]
 schedule:
   total_steps: 1_000_000
+  warmup_share: 0.02
   train_every: 4
   target_sync_every: 2000
   epsilon_end: 0.01
   epsilon_decay_share: 0.1
   lr_end_factor: 0.5
+  eval_epsilon: 0.01
   eval_every: 100_000
   eval_episodes: 5

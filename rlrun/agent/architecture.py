@@ -115,7 +115,7 @@ def fitted_conv(side: int, lean: bool) -> list[ConvLayer]:
     if lean and side >= 20:
         # With no biases, the background stays zero in every layer, and only what moves is seen.
         step = max(2, side // 14)
-        layers = [(16, 2 * step, step), (32, 3, 2)]
+        layers = [(16, 2 * step, step), (16, 3, 2)]
         return [ConvLayer("conv", *layer, bias=False) for layer in layers]
     if side >= 64:  # The Nature network (Mnih et al., 2015).
         layers = [(32, 8, 4), (64, 4, 2), (64, 3, 1)]

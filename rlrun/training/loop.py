@@ -34,7 +34,7 @@ class TrainingLoop:
         )
         self.agent.pretrained = config.init_from is not None
         is_bare_atari = config.env.atari and not config.env.wrappers
-        has_cores = self.threads > 1 or not network.value_scaling.is_cpu
+        has_cores = config.threads > 1 or not network.value_scaling.is_cpu
         self._in_parallel = is_bare_atari and config.env.num_envs > 1 and has_cores
         self.envs: list[EnvAdapter] = []
         # Simulators cannot be saved, so resuming plays their actions again. For each environment:

@@ -58,11 +58,11 @@ def test_a_column_of_two_values_is_a_flag_and_a_constant_one_keeps_its_factor():
     assert factors[2] == 0.5
 
 
-def test_a_picture_loses_its_mean_and_is_scaled_only_once():
+def test_a_picture_loses_its_background_and_is_scaled_only_once():
     architecture = Architecture([1, 3, 3], 1.0, fitted_conv(3, lean=False), [], "relu", False, 2)
     architecture.normalize_inputs = True
-    network, pictures = QNetwork(architecture), np.uint8([range(9), range(8, 17)])
+    network, pictures = QNetwork(architecture), np.uint8([range(9)] * 4 + [range(8, 17)])
     normalization.rescale_inputs([network], pictures, trained=False)
     normalization.rescale_inputs([network], 2 * pictures, trained=True)
     factors, offsets = network.input_scaling.numpy()
-    assert (pictures * factors + offsets).tolist() == [[-0.25] * 9, [0.25] * 9]
+    assert (pictures * factors + offsets).tolist() == [[0] * 9] * 4 + [[0.625] * 9]

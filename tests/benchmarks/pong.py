@@ -30,7 +30,8 @@ def main(device="cpu"):
         runs = [("dqn", "float32"), ("ddqn", "float32")] + [("dqn", "bfloat16")] * has_bfloat16
         for agent, precision in runs:
             speed = training_speed(
-                *("env=atari", f"agent={agent}", f"device={device}", f"env.num_envs={games}"),
+                *("env=atari", "+recipe=nature", f"agent={agent}"),
+                *(f"device={device}", f"env.num_envs={games}"),
                 *(f"network.precision={precision}", f"agent.replay_capacity={MEMORY}"),
                 *("schedule=constant", "schedule.epsilon_start=0.05", "schedule.warmup_steps=0"),
                 *("schedule.eval_every=0", "schedule.eval_episodes=1", "schedule.eval_max_steps=9"),

@@ -18,6 +18,7 @@ COMMON = (
 POOLED = "network.conv=[{channels:4,stride:2},{kind:max_pool}]"  # The kernels have no pools.
 APPROXIMATORS = {  # The overrides, and how many steps to allow for each kill.
     "dense": (("env=cartpole", *COMMON), 4000),
+    "threads": (("env=puckworld", "network=cnn", "threads=2", "agent.batch_size=8", *COMMON), 600),
     "torch": (("env=puckworld", "network=cnn", POOLED, "agent.batch_size=8", *COMMON), 200),
 }
 

@@ -1,0 +1,59 @@
+"""Scores from pixels on the shipped settings, and the whole process's time on one core.
+
+python -m tests.benchmarks.pictures [minatar] [puckworld] [Pong] [Breakout] [Qbert] [Seaquest]
+"""
+
+import json
+import sys
+import tempfile
+from statistics import median
+from typing import NamedTuple
+
+from tests.benchmarks import minatar_games
+from tests.benchmarks.timing import RLRUN, measure, print_header, print_row
+
+
+class Task(NamedTuple):
+    overrides: str
+    seeds: range  # Tuning saw 100 and up.
+    episodes: int
+
+
+def atari(game, seeds):
+    return {game: Task(f"env=atari env.id=ALE/{game}-v5", range(seeds), 30)}
+
+
+GROUPS = {
+    "minatar": {
+        name: Task(f"env=gym env.id={minatar_games.__name__}:{name}", range(3), 100)
+        for name in minatar_games.GAMES
+    },
+    "puckworld": {"PuckWorld": Task("env=puckworld network=cnn", range(10, 15), 100)},
+    "Pong": atari("Pong", 3),
+    **{game: atari(game, 1) for game in ("Breakout", "Qbert", "Seaquest")},
+}
+
+
+def score(folder, task, *options):
+    command = [*RLRUN, "eval", folder, "--episodes", task.episodes, "--json", *options]
+    return json.loads(measure(command).output)["return_mean"]
+
+
+def main(groups):
+    print_header("From pixels, one core", "task", "random", "median", "each seed", "seconds")
+    for name, task in (item for group in groups for item in GROUPS[group].items()):
+        scores, seconds = [], []
+        for seed in task.seeds:
+            with tempfile.TemporaryDirectory() as folder:
+                words = [*task.overrides.split(), f"seed={seed}", f"hydra.run.dir={folder}"]
+                seconds.append(measure([*RLRUN, *words]).seconds)
+                scores.append(score(folder, task))
+                if seed == task.seeds[0]:
+                    chance = score(folder, task, "--policy", "random")
+        listed = ", ".join(f"{each:.1f}" for each in scores)
+        times = ", ".join(f"{each:.0f}" for each in seconds)
+        print_row(name, f"{chance:.1f}", f"{median(scores):.1f}", listed, times)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or GROUPS)
