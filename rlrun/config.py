@@ -108,7 +108,7 @@ class ScheduleConfig:
     max_episodes: Count | None = None
     warmup_steps: Whole | None = None
     warmup_share: Share = 0.02
-    train_every: Count = 2
+    train_every: Count | None = 2
     gradient_steps: Count = 1
     target_sync_every: Count | None = None
     epsilon_decay: Literal["linear", "exponential", "constant"] = "linear"

@@ -30,7 +30,7 @@ def parse_config(values: Mapping[str, Any]) -> Config:
             f"agent.batch_size={agent.batch_size} is more than agent.replay_capacity="
             f"{agent.replay_capacity}. Lower the first or raise the second."
         )
-    first_update = max(schedule.warmup_steps or 0, schedule.train_every)
+    first_update = max(schedule.warmup_steps or 0, schedule.train_every or 0)
     if first_update > schedule.total_steps:
         key = "warmup_steps" if first_update == schedule.warmup_steps else "train_every"
         raise UserError(

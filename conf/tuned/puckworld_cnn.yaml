@@ -7,12 +7,15 @@ env:
   action_repeat: 4
 agent:
   gamma: 0.7
-  lr: 2e-3
+  lr: 5e-3
+  replay_capacity: 50_000
+  n_step: 2
   huber_delta: 0.02
+  exploration_hold: 1
   novelty_share: 0
 network:
-  hidden: [128]
+  hidden: [128, 64]
 schedule:
-  total_steps: 100_000
-  train_every: 6
+  total_steps: 200_000
+  train_every: 12
   epsilon_decay_share: 0.1

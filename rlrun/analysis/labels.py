@@ -16,7 +16,11 @@ PRESETS = ("network.kind", "recipe")  # Each brings values for other keys.
 FOLLOWS_FROM = {
     f"schedule.{steps}": ["schedule.total_steps", f"schedule.{share}"]
     for steps, share in SHARES.items()
-} | {"agent.target_tau": ["schedule.target_sync_every"], "horizon": ["env.max_episode_steps"]}
+} | {
+    "agent.target_tau": ["schedule.target_sync_every"],
+    "schedule.train_every": ["schedule.total_steps"],
+    "horizon": ["env.max_episode_steps"],
+}
 
 
 def as_settings(config: Mapping[str, Any]) -> Settings:

@@ -65,6 +65,7 @@ class TrainingLoop:
         agent, metrics = self.agent, self.metrics
         schedule, schedules = self.config.schedule, self.schedules
         warmup_steps, sync_every = schedule.warmup_steps or 0, schedule.target_sync_every
+        train_every = schedule.train_every or 1
 
         while self.step < until_step and monotonic() < until_time:
             turn = self.step % len(self.envs)
@@ -84,7 +85,7 @@ class TrainingLoop:
                 self.begin_episode(turn)
                 if metrics.episodes == schedule.max_episodes:
                     until_step = step
-            if step % schedule.train_every == 0 and step >= warmup_steps and agent.can_learn:
+            if step % train_every == 0 and step >= warmup_steps and agent.can_learn:
                 progress = schedules.progress(step)
                 for _ in range(schedule.gradient_steps):
                     if learnt := agent.learn(schedules.lr(progress), progress):

@@ -17,6 +17,7 @@ from rlrun.config import SHARES, Config
 from rlrun.errors import UserError, exits_as_errors, require_extra, suggest
 
 TARGET_TAU, TARGET_SYNC_EVERY = 0.01, 250
+UPDATES_A_RUN, STEPS_AN_UPDATE = 30_000, (2, 16)  # For a null schedule.train_every.
 
 
 class Factories(NamedTuple):
@@ -115,6 +116,10 @@ def _fix_learning_rule(config: Config) -> None:
         agent.target_tau = None if schedule.target_sync_every else TARGET_TAU
     if agent.target_tau is None and schedule.target_sync_every is None:
         schedule.target_sync_every = TARGET_SYNC_EVERY
+    if schedule.train_every is None:
+        least, most = STEPS_AN_UPDATE
+        wanted = max(least, schedule.total_steps // UPDATES_A_RUN)
+        schedule.train_every = min(wanted, most, schedule.total_steps)
 
 
 def _check_network(spec: RunSpec) -> None:

@@ -95,8 +95,9 @@ def test_only_what_rlrun_wrote_is_deleted():
         ("gymnasium", case("Nim")),
         ("Box2D", ("env=lunarlander",)),
         ("pymunk", ("env=hillclimb",)),
-        ("ale_py", ("env=atari", "env.id=ALE/Breakout-v5", *TINY_ATARI)),
+        ("ale_py", ("env=atari", "env.id=ALE/Breakout-v5", "env.num_envs=1", *TINY_ATARI)),
         ("ale_py", ("env=atari", *TINY_ATARI, "env.max_episode_steps=20", "env.num_envs=3")),
+        ("ale_py", ("env=atari", *TINY_ATARI, "env.num_envs=3", "threads=2")),
     ],
     ids=lambda value: value if isinstance(value, str) else value[-1][-20:],
 )

@@ -86,6 +86,7 @@ def test_atari_is_evaluated_with_a_little_randomness():
         "schedule.total_steps=4",
     )
     small = ("network.conv=[{channels:1,kernel:8,stride:20}]", "network.hidden=[]")
+    small += ("env.num_envs=1", "+recipe=nature")
     run = train("run", *game, *small, "schedule.eval_every=0", "schedule.eval_episodes=1")
     assert table(run, "eval").length_mean.item() < 10_000
 

@@ -62,6 +62,7 @@ def test_atari_trains_on_clipped_rewards_and_reports_true_scores():
     pytest.importorskip("ale_py")
     game = ("env=atari", "env.id=ALE/SpaceInvaders-v5", "env.max_episode_steps=200")
     small = ("agent.replay_capacity=500", "agent.batch_size=2", "schedule.train_every=100")
+    small += ("env.num_envs=1",)
     run = train(
         "run",
         *game,

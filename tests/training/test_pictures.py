@@ -15,6 +15,7 @@ GRID = probe("Cue", kind="channels_first")
 TWO_THREADS = (*GRID, "threads=2", "schedule.train_every=3", "agent.prioritized=true")
 TWO_THREADS += ("schedule.eval_every=100", "schedule.log_every=50", "schedule.warmup_steps=20")
 TWO_THREADS += ("schedule.epsilon_decay_steps=99", "schedule.lr_decay_steps=300")
+TWO_THREADS += ("schedule.eval_episodes=5",)
 
 
 def config(*words, folders=()):
@@ -28,6 +29,11 @@ def test_pictures_get_their_own_defaults_unless_they_are_flattened_or_declined()
     for other in (config(*GRID, "network=mlp"), config(*GRID, "inputs=numbers")):
         assert (other.agent, other.schedule) == (numbers.agent, numbers.schedule)
         assert (other.network.conv, other.network.hidden) == (None, [64, 64])
+
+
+@pytest.mark.parametrize(("steps", "every"), [(1, 1), (9000, 2), (150_000, 5), (10**7, 16)])
+def test_a_shorter_run_from_pictures_learns_more_often(steps, every):
+    assert config(*GRID, f"schedule.total_steps={steps}").schedule.train_every == every
 
 
 def test_the_users_values_beat_those_defaults_even_where_they_equal_the_general_ones():

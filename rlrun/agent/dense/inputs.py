@@ -11,13 +11,13 @@ from rlrun.compiling import kernel
 
 SPARSE = 40  # With no more than one input in this many set, loops beat BLAS.
 FEW_FEATURES = 16
-BLOCK = 64
+BLOCK = 128
 
 
 class Inputs(NamedTuple):
     # The scaled inputs are in one of these three. The others are None, or have no rows.
     tiles: Tiles | None
-    x: np.ndarray  # (batch, features)
+    x: np.ndarray  # (batch, features). If places are listed, only those hold values.
     columns: np.ndarray  # (features, batch), for a convolution or for few features.
     places: np.ndarray  # Where x is not zero, counting along its rows.
     listed: np.ndarray  # [0] is how many places there are, or -1 if too many to list.
@@ -26,7 +26,7 @@ class Inputs(NamedTuple):
 @kernel
 def load(network: Dense, raw: np.ndarray, inputs: Inputs) -> None:
     cut_tiles(network, raw, inputs.tiles)
-    x, scaling, count = inputs.x, network.input_scaling, 0
+    x, scaling = inputs.x, network.input_scaling
     columns, limit = inputs.columns, network.input_limit
     for k in range(len(columns)):
         factor, offset = scaling[0, k], scaling[1, k]
@@ -34,22 +34,36 @@ def load(network: Dense, raw: np.ndarray, inputs: Inputs) -> None:
             columns[k, i] = raw[i, k]
         for i in range(len(raw)):
             columns[k, i] = scale_input(columns[k, i], factor, offset, limit)
-    for i in range(len(x)):
-        for k in range(x.shape[1]):
-            x[i, k] = scale_input(raw[i, k], scaling[0, k], scaling[1, k], limit)
-    flat = x.reshape(x.size)
+    if not len(x):
+        return
+    # If zeros stay zeros, as one-hot flags' do, the rest can be found before any is scaled.
+    keeps_zeros = not np.count_nonzero(scaling[1])
+    inputs.listed[0] = _list_nonzero(raw, inputs.places) if keeps_zeros else -1
+    for place in inputs.places[: max(0, inputs.listed[0])]:
+        row, k = divmod(place, np.uint64(x.shape[1]))
+        x[row, k] = scale_input(raw[row, k], scaling[0, k], scaling[1, k], limit)
+    if inputs.listed[0] < 0:
+        for i in range(len(x)):
+            for j in range(x.shape[1]):
+                x[i, j] = scale_input(raw[i, j], scaling[0, j], scaling[1, j], limit)
+        inputs.listed[0] = _list_nonzero(x, inputs.places)
+
+
+@kernel
+def _list_nonzero(rows: np.ndarray, places: np.ndarray) -> int:
+    """Gives how many there are, or -1 if `places` has no room for them all."""
+    flat, count = rows.reshape(rows.size), 0
     for start in range(0, len(flat), BLOCK):
-        first, found, length = np.uint64(start), np.int32(0), min(BLOCK, len(flat) - start)
+        first, found, length = np.uint64(start), np.uint8(0), min(BLOCK, len(flat) - start)
         for k in range(length):
-            found = np.int32(found + (flat[first + np.uint64(k)] != 0))
-        if count + found > len(inputs.places):
-            inputs.listed[0] = -1
-            return
+            found = np.uint8(found + (flat[first + np.uint64(k)] != 0))
+        if count + found > len(places):
+            return -1
         while found:
             if flat[first] != 0:
-                inputs.places[count], count, found = first, count + 1, np.int32(found - 1)
+                places[count], count, found = first, count + 1, np.uint8(found - 1)
             first += np.uint64(1)
-    inputs.listed[0] = count
+    return count
 
 
 @kernel
