@@ -23,10 +23,10 @@ agent:
 network:
   hidden: [128, 64]
 schedule:
-  total_steps: 1_500_000
+  total_steps: 1_000_000
   warmup_share: 0.01
   epsilon_end: 0.02
-  epsilon_decay_share: 0.05
+  epsilon_decay_share: 0.06
   eval_epsilon: 0.001 # Or an agent that never fires would stand still until the time limit.
   eval_every: 250_000
   eval_episodes: 5

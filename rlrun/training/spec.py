@@ -17,7 +17,7 @@ from rlrun.config import SHARES, Config
 from rlrun.errors import UserError, exits_as_errors, require_extra, suggest
 
 TARGET_TAU, TARGET_SYNC_EVERY = 0.01, 250
-UPDATES_A_RUN, STEPS_AN_UPDATE = 30_000, (2, 16)  # For a null schedule.train_every.
+UPDATES_A_RUN, STEPS_AN_UPDATE = 60_000, (2, 16)  # For a null schedule.train_every.
 
 
 class Factories(NamedTuple):

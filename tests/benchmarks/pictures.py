@@ -15,12 +15,12 @@ from tests.benchmarks.timing import RLRUN, measure, print_header, print_row
 
 class Task(NamedTuple):
     overrides: str
-    seeds: range  # Tuning saw 100 and up.
+    seeds: range  # Tuning saw 100 and up, and 0 on Pong.
     episodes: int
 
 
-def atari(game, seeds):
-    return {game: Task(f"env=atari env.id=ALE/{game}-v5", range(seeds), 30)}
+def atari(game, count):
+    return {game: Task(f"env=atari env.id=ALE/{game}-v5", range(1, 1 + count), 30)}
 
 
 GROUPS = {
