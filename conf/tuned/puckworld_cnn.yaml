@@ -18,4 +18,5 @@ network:
 schedule:
   total_steps: 200_000
   train_every: 12
+  epsilon_end: 0.05
   epsilon_decay_share: 0.1

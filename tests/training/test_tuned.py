@@ -10,7 +10,7 @@ pytestmark = pytest.mark.slow
 SCORES = {
     "env=puckworld": -64,
     "env=puckworld_book": -11,
-    "env=puckworld network=cnn": -90,
+    "env=puckworld network=cnn": -76,
     "env=cartpole": 475,
     "env=mountaincar": -110,
     "env=mountaincar_shaped": -120,
