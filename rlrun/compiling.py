@@ -54,9 +54,8 @@ def _borrowed(typing: Any, arguments: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         def disown(kind: Any, value: Any) -> Any:
             if isinstance(kind, numba.types.Array):
-                array = context.make_array(kind)(context, builder, value)
-                array.meminfo = array.meminfo.type(None)
-                return array._getvalue()
+                place = context.data_model_manager[kind].get_field_position("meminfo")
+                return builder.insert_value(value, value.type.elements[place](None), place)
             parts: Any = kind if isinstance(kind, numba.types.BaseTuple) else ()
             for index, part in enumerate(parts):
                 item = disown(part, builder.extract_value(value, index))

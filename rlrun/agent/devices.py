@@ -68,7 +68,7 @@ def _compiled(network: QNetwork, config: Config) -> Dense | None:
 
 
 def learns_in_background(network: QNetwork, config: Config) -> bool:
-    """The kernels' products are too small to share out, and dense updates too short to hand over."""
+    """The kernels' products are too small to share out. Dense updates are too short to pass on."""
     return bool(config.threads > 1 and network.architecture.conv and _compiled(network, config))
 
 

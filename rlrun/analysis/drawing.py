@@ -59,6 +59,7 @@ def draw_figure(
             axes.set(xticks=[], yticks=[])
         axes.set_xlabel(AXIS_NAMES[x] if index + columns >= len(panels) else "")
         axes.set_ylabel(AXIS_NAMES.get(y, y) if index % columns == 0 else "")
+    figure.align_ylabels()
     if title and panels[1:]:
         figure.suptitle(_wrapped(title, 0.8 * width))
     if is_quick:

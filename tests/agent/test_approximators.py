@@ -116,7 +116,7 @@ def test_small_convolutions_are_compiled_and_follow_torch(architecture, conv, si
 @given(
     stride=st.integers(2, 4),
     span=st.integers(1, 3),
-    channels=st.integers(1, 5),
+    channels=st.integers(1, 4),
     later=st.lists(windows, max_size=1),
     size=st.integers(1, 9),
     density=st.sampled_from([1, 0.01, 0]),

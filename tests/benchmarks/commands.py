@@ -8,7 +8,8 @@ from pathlib import Path
 
 from tests.benchmarks.timing import ENVIRONMENT, RLRUN, measure, peer, print_header, print_row
 
-ATARI = "env=atari agent.replay_capacity=2e4 schedule.warmup_steps=4900 schedule.total_steps=5000"
+ATARI = "env=atari +recipe=nature agent.replay_capacity=2e4"
+ATARI += " schedule.warmup_steps=4900 schedule.total_steps=5000"
 COMMANDS = [
     "--help",
     "env=cartpol",

@@ -47,6 +47,16 @@ def _empty_inputs(raw: np.ndarray, dense: Dense) -> Inputs:
     return Inputs(tiles, x, columns, places, np.zeros(1, np.int64))
 
 
+def _empty_pass(dense: Dense, batch: int) -> forward.Pass:
+    return forward.Pass(
+        units=aligned(unit_count(dense), batch),
+        normed=aligned(unit_count(dense), batch),
+        factors=aligned(len(dense.layers), batch),
+        means=aligned(2, batch),
+        patches=aligned(*work_shape(dense, batch)),
+    )
+
+
 class DenseApproximator(Approximator):
     def __init__(
         self, network: QNetwork, config: AgentConfig, batch: Batch, passes: list[int], dense: Dense
@@ -65,12 +75,7 @@ class DenseApproximator(Approximator):
             config.max_grad_norm or math.inf,
             float(config.target_tau or 0),
         )
-        rows = unit_count(dense), unit_count(dense), len(dense.layers), 2
-        patches = aligned(*work_shape(dense, config.batch_size))
-        kept, spare = (
-            forward.Pass(*(aligned(count, config.batch_size) for count in rows), patches)
-            for _ in range(2)
-        )
+        kept, spare = (_empty_pass(dense, config.batch_size) for _ in range(2))
         sides = tuple(_empty_inputs(raw, dense) for raw in batch.inputs)
         arrays = self._weights, np.array(passes), kept, spare, sides, batch.inputs, batch.q
         self._predict = bind(forward.predict, dense, *arrays)

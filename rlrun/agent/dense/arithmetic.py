@@ -78,7 +78,7 @@ def multiply(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
 
 @kernel
 def multiply_in_strips(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
-    """The same, for an `a` that is not transposed. Strips of it can be small enough to read as is."""
+    """`multiply`, a few of `a`'s rows at a time if that spares BLAS from copying them."""
     rows = UNPACKED // b.size // 4 * 4
     if not THIN <= rows < len(a):
         multiply(a, b, out)

@@ -17,7 +17,7 @@ ACTIVATIONS = {nn.ReLU: RELU, nn.Tanh: TANH}
 MOST_PATCHED, FEWEST_TILED = 25_000, 6_000
 # A matrix times `inputs` numbers, then a LayerNorm if `norm_eps` is above 0, then an activation.
 # A convolution does that at each of its `positions`, and a Linear has none. The layer's matrix
-# starts at `at` in the weights, its outputs at `unit`, and its patches at `patch`.
+# starts at `at` in the weights, its outputs at `unit`, and its patches' sources at `patch`.
 LAYER = np.dtype(
     [(name, "i8") for name in ("inputs", "outputs", "biases", "positions", "units")]
     + [(name, "i8") for name in ("at", "unit", "patch", "activation")]
@@ -105,6 +105,9 @@ def _tiling(conv: nn.Conv2d, shape: list[int]) -> Tiling | None:
     span = conv.kernel_size[0] // stride
     window = conv.kernel_size, conv.stride, conv.padding, conv.dilation
     if window != ((span * stride,) * 2, (stride, stride), (0, 0), (1, 1)):
+        return None
+    products = (height // stride) * (width // stride) * span**2 * conv.out_channels
+    if stride == 1 or products > MOST_PATCHED:  # Adding them up would cost more than tiles save.
         return None
     return Tiling(channels, height, width, conv.out_channels, stride, span)
 

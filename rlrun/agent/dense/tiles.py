@@ -24,7 +24,7 @@ class Tiles(NamedTuple):
     units: np.ndarray  # (tiles, products): the output that each product adds to, or -1.
     weights: np.ndarray  # (numbers in a tile, products): each weight's place in the layer's matrix.
     rows: np.ndarray  # (tiles, batch): its row in `values` and `products`, or -1 if it is blank.
-    count: np.ndarray  # [0] is how many rows are in use.
+    used: np.ndarray  # [0] is how many of those rows are in use.
     values: np.ndarray
     products: np.ndarray
     matrix: np.ndarray  # Laid out as `weights` is.
@@ -39,19 +39,22 @@ def empty_tiles(tiling: Tiling, batch: int) -> Tiles:
     pixels = pixels.transpose(1, 2, 0, 3, 4).reshape(down * across, -1)
 
     shape = outputs, down - span + 1, across - span + 1
-    units = np.arange(np.prod(shape), dtype=np.int32).reshape(shape)
+    units: np.ndarray = np.arange(np.prod(shape), dtype=np.int32).reshape(shape)
     units = np.pad(units, [(0, 0), *[(span - 1, span - 1)] * 2], constant_values=-1)
     units = sliding_window_view(units, (span, span), (1, 2))[..., ::-1, ::-1]
     units = units.transpose(1, 2, 3, 4, 0).reshape(len(pixels), -1)
 
-    weights = np.arange(pixels.shape[1] * units.shape[1], dtype=np.uint32)
+    weights: np.ndarray = np.arange(pixels.shape[1] * units.shape[1], dtype=np.uint32)
     weights = weights.reshape(outputs, channels, span, stride, span, stride)
     weights = weights.transpose(1, 3, 5, 2, 4, 0).reshape(pixels.shape[1], -1)
     return Tiles(
-        *(table.copy() for table in (pixels, units, weights)),
+        pixels.copy(),
+        units.copy(),
+        weights.copy(),
         np.zeros((len(pixels), batch), np.int32),
         np.zeros(1, np.int64),
-        *(np.zeros((len(pixels) * batch, size), np.float32) for size in weights.shape),
+        np.zeros((len(pixels) * batch, pixels.shape[1]), np.float32),
+        np.zeros((len(pixels) * batch, units.shape[1]), np.float32),
         np.zeros(weights.shape, np.float32),
         np.zeros(height * width, bool),
     )
@@ -90,7 +93,7 @@ def _find_tiles(scaling: np.ndarray, raw: np.ndarray, tiles: Tiles) -> None:
     for tile in range(len(rows)):  # Tile by tile, so that neighbouring rows share their outputs.
         for i in range(len(raw)):
             rows[tile, i], count = count if rows[tile, i] else -1, count + rows[tile, i]
-    tiles.count[0] = count
+    tiles.used[0] = count
 
 
 @kernel
@@ -98,7 +101,7 @@ def convolve_tiles(matrix: np.ndarray, tiles: Tiles | None, y: np.ndarray) -> No
     if tiles is None:
         return
     y.fill(0)
-    flat, count = matrix.reshape(matrix.size), tiles.count[0]
+    flat, count = matrix.reshape(matrix.size), tiles.used[0]
     for j in range(len(tiles.matrix)):
         for k in range(tiles.matrix.shape[1]):
             tiles.matrix[j, k] = flat[tiles.weights[j, k]]
@@ -117,7 +120,7 @@ def tiles_gradient(dy: np.ndarray, tiles: Tiles | None, gradient: np.ndarray) ->
     """The backward pass of `convolve_tiles`, to its matrix."""
     if tiles is None:
         return
-    flat, count = gradient.reshape(gradient.size), tiles.count[0]
+    flat, count = gradient.reshape(gradient.size), tiles.used[0]
     for tile in range(len(tiles.rows)):
         for i in range(dy.shape[1]):
             if tiles.rows[tile, i] >= 0:
