@@ -1,5 +1,6 @@
 """Rendering shared by the built-in environments. pygame is imported only to draw."""
 
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
@@ -13,18 +14,24 @@ def draw_disc(
     surface: "pygame.Surface", colour: Any, centre: tuple[float, float], radius: float
 ) -> None:
     """With a smooth edge. pygame-ce has `aacircle`, and the pygame that may replace it does not."""
+    surface.blit(*_disc(surface.get_size(), colour, centre, radius))
+
+
+@lru_cache(8)  # Some discs stand still.
+def _disc(
+    room: tuple[int, int], colour: Any, centre: tuple[float, float], radius: float
+) -> tuple["pygame.Surface", tuple[int, int]]:
     import pygame
 
-    width, height = surface.get_size()
     xs, ys = (
         np.arange(max(0, int(middle - radius - 1)), min(size, int(middle + radius + 2)))
-        for middle, size in zip(centre, (width, height), strict=True)
+        for middle, size in zip(centre, room, strict=True)
     )
     distances = np.hypot(xs[:, None] + 0.5 - centre[0], ys + 0.5 - centre[1])
     disc = pygame.Surface((len(xs), len(ys)), pygame.SRCALPHA)
     disc.fill(colour)
     pygame.surfarray.pixels_alpha(disc)[:] = 255 * (radius + 0.5 - distances).clip(0, 1)
-    surface.blit(disc, (xs[0], ys[0]))
+    return disc, (xs[0], ys[0])
 
 
 class DrawnEnv(gymnasium.Env):

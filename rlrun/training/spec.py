@@ -118,8 +118,7 @@ def _fix_learning_rule(config: Config) -> None:
         schedule.target_sync_every = TARGET_SYNC_EVERY
     if schedule.train_every is None:
         least, most = STEPS_AN_UPDATE
-        wanted = max(least, schedule.total_steps // UPDATES_A_RUN)
-        schedule.train_every = min(wanted, most, schedule.total_steps)
+        schedule.train_every = min(max(least, schedule.total_steps // UPDATES_A_RUN), most)
 
 
 def _check_network(spec: RunSpec) -> None:

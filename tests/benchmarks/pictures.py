@@ -1,6 +1,6 @@
 """Scores from pixels on the shipped settings, and the whole process's time on one core.
 
-python -m tests.benchmarks.pictures [minatar] [puckworld] [Pong] [Breakout] [Qbert] [Seaquest]
+python -m tests.benchmarks.pictures [TASK...]
 """
 
 import json
@@ -19,18 +19,15 @@ class Task(NamedTuple):
     episodes: int
 
 
-def atari(game, count):
-    return {game: Task(f"env=atari env.id=ALE/{game}-v5", range(1, 1 + count), 30)}
-
-
-GROUPS = {
-    "minatar": {
-        name: Task(f"env=gym env.id={minatar_games.__name__}:{name}", range(3), 100)
-        for name in minatar_games.GAMES
+MINATAR = f"env=gym env.id={minatar_games.__name__}"
+TASKS = {
+    "Pong": Task("env=atari", range(1, 4), 30),
+    **{name: Task(f"{MINATAR}:{name}", range(3), 100) for name in minatar_games.GAMES},
+    "PuckWorld": Task("env=puckworld network=cnn", range(10, 15), 100),
+    **{
+        game: Task(f"env=atari env.id=ALE/{game}-v5", range(1, 2), 30)
+        for game in ("Breakout", "Qbert", "Seaquest")
     },
-    "puckworld": {"PuckWorld": Task("env=puckworld network=cnn", range(10, 15), 100)},
-    "Pong": atari("Pong", 3),
-    **{game: atari(game, 1) for game in ("Breakout", "Qbert", "Seaquest")},
 }
 
 
@@ -39,10 +36,10 @@ def score(folder, task, *options):
     return json.loads(measure(command).output)["return_mean"]
 
 
-def main(groups):
+def main(names):
     print_header("From pixels, one core", "task", "random", "median", "each seed", "seconds")
-    for name, task in (item for group in groups for item in GROUPS[group].items()):
-        scores, seconds = [], []
+    for name in names:
+        task, scores, seconds = TASKS[name], [], []
         for seed in task.seeds:
             with tempfile.TemporaryDirectory() as folder:
                 words = [*task.overrides.split(), f"seed={seed}", f"hydra.run.dir={folder}"]
@@ -56,4 +53,4 @@ def main(groups):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or GROUPS)
+    main(sys.argv[1:] or TASKS)
