@@ -7,10 +7,9 @@ from tests.benchmarks.timing import RLRUN, measure, print_header, print_row
 
 QUICK = "schedule.eval_every=0 schedule.eval_episodes=1 schedule.final_eval_episodes=1"
 RUNS = {
-    "Pong": "env=atari schedule.total_steps=60000",
-    "Pong, +recipe=nature": "env=atari +recipe=nature schedule.total_steps=6000",
+    "Pong": "env=atari schedule.total_steps=100000 schedule.train_every=16",
+    "Pong, +recipe=nature": "env=atari +recipe=nature schedule.total_steps=5000",
     "MinAtar Breakout": f"env=gym env.id={minatar_games.__name__}:MinBreakout",
-    "PuckWorld": "env=puckworld network=cnn",
 }
 
 
