@@ -69,6 +69,9 @@ class Atari(gymnasium.Env[np.ndarray, int]):
         self.frame, self._lives = frames[0, 0], info["lives"][0]
         return self.frame, float(rewards[0]), bool(terminated[0]), bool(truncated[0]), news
 
+    def get_action_meanings(self) -> list[str]:
+        return [action.name for action in self.game.ale.get_action_set()]
+
     def render(self) -> Any:
         return np.broadcast_to(np.atleast_3d(self.frame), (*self.frame.shape[:2], 3)).copy()
 

@@ -1,6 +1,6 @@
 """What each action is called, and which arrow key plays it."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rlrun.adapters.actions import Actions
 
@@ -36,7 +36,10 @@ CONTROLS = {
 }
 
 
-def action_names(env_id: str | None, actions: Actions) -> list[str]:
+def action_names(env_id: str | None, env: Any, actions: Actions) -> list[str]:
+    meanings = env.get_action_meanings() if hasattr(env, "get_action_meanings") else ()
+    if len(meanings) == actions.count:
+        return [str(meaning).lower() for meaning in meanings]
     for controls in CONTROLS.values():
         if controls.id == env_id and len(controls.actions) == actions.count:
             return list(controls.actions)

@@ -11,7 +11,9 @@ import pytest
 from PIL import Image, ImageChops, ImageGrab
 
 from rlrun import load_policy
+from rlrun.adapters.actions import Actions
 from rlrun.errors import UserError
+from rlrun.viewer.controls import action_names
 from rlrun.viewer.drawing import HEIGHT, PANEL_WIDTH
 from tests import running
 from tests.running import case, evaluate, finish, probe, rlrun, start, train, wait_until
@@ -103,6 +105,12 @@ def test_eval_takes_a_changed_environment_and_baselines(capsys):
     ]:
         with pytest.raises(UserError, match=message):
             rlrun("eval", run, change)
+
+
+def test_atari_actions_go_by_the_games_own_names():
+    with pytest.importorskip("rlrun.envs.atari").Atari("ALE/Breakout-v5") as game:
+        names = action_names("ALE/Breakout-v5", game, Actions([4], [0]))
+    assert names == ["noop", "fire", "right", "left"]
 
 
 def test_with_no_display_watch_says_what_to_type(finished_run):
