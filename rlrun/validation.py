@@ -21,10 +21,19 @@ WANTED = {
 
 
 def parse_config(values: Mapping[str, Any]) -> Config:
+    return consistent(parse_values(values))
+
+
+def parse_values(values: Mapping[str, Any]) -> Config:
+    """Checks each value by itself."""
     config: Config = _parse(Config, values, "")
-    agent, network, schedule = config.agent, config.network, config.schedule
     if config.env.id is None:
         raise UserError("env.id is not set. Name an environment, such as env.id=CartPole-v1")
+    return config
+
+
+def consistent(config: Config) -> Config:
+    agent, network, schedule = config.agent, config.network, config.schedule
     if agent.batch_size > agent.replay_capacity:
         raise UserError(
             f"agent.batch_size={agent.batch_size} is more than agent.replay_capacity="
@@ -54,6 +63,8 @@ def parse_config(values: Mapping[str, Any]) -> Config:
             raise UserError(f"network.conv.{index}: give channels to each conv, and to no pool.")
         if layer.kind != "conv" and 2 * layer.padding > layer.kernel:
             raise UserError(f"network.conv.{index}: a pool's padding is at most half its kernel.")
+        if layer.kind != "conv" and not layer.bias:
+            raise UserError(f"network.conv.{index}: a pool has no bias to turn off. Leave it out.")
     return config
 
 

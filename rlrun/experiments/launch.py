@@ -10,6 +10,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from rlrun.config import Config
 from rlrun.errors import UserError
 from rlrun.experiments import intent
 from rlrun.experiments.composing import Composed, Composer
@@ -17,8 +18,8 @@ from rlrun.experiments.overrides import MOST_JOBS, Choice, Override, Picks, sett
 from rlrun.runs.finding import OUTPUTS
 from rlrun.runs.folder import RunFolder
 from rlrun.training.job import Job
-from rlrun.training.spec import Factories, RunSpec, SpecMaker
-from rlrun.validation import parse_config
+from rlrun.training.spec import Factories, SpecMaker
+from rlrun.validation import consistent, parse_values
 
 NAMED_ENVIRONMENT = ("env.id", "env.name", "env.solved_return")
 PICTURES = Override("inputs", "inputs", []), Choice("pictures", "pictures")
@@ -32,7 +33,7 @@ class Launch:
         factories: Factories | None = None,
     ) -> None:
         self.composer = composer or Composer()
-        self._make_spec = SpecMaker(factories)
+        self._specs = SpecMaker(factories)
         self._compositions: dict[tuple[str, ...], tuple[Composed, dict[str, Any]]] = {}
         self._started, self._token = time.strftime("%Y-%m-%d_%H%M%S"), secrets.token_hex(3)
         self._read(words)
@@ -116,13 +117,13 @@ class Launch:
         own = settings_among(picks)
         typed = {override.key: choice.text for override, choice in own}
 
-        def spec_of(composed: Composed) -> RunSpec:
-            return self._make_spec(parse_config(intent.adopt_network(composed.settings(), typed)))
+        def config_of(composed: Composed) -> Config:
+            return parse_values(intent.adopt_network(composed.settings(), typed))
 
-        spec = spec_of(composed := self.compose(picks))
-        # Only a look at the environment shows that it gives pictures.
-        if composed.groups.get("inputs") == "auto" and spec.config.network.kind == "cnn":
-            spec = spec_of(composed := self.compose([*picks, PICTURES]))
+        config = config_of(composed := self.compose(picks))
+        if composed.groups.get("inputs") == "auto" and self._specs.network_kind(config) == "cnn":
+            config = config_of(composed := self.compose([*picks, PICTURES]))
+        spec = self._specs(consistent(config))
         from_files = {key: json.dumps(value) for key, value in composed.from_files.items()}
         return Job(RunFolder(folder), spec, words_of(own), from_files | typed)
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from rlrun.adapters.adapter import Interface
 from rlrun.adapters.encoders import MixedEncoder, VectorEncoder
@@ -71,12 +71,10 @@ class SpecMaker:
             require_extra("tensorboard", "tensorboard", "tensorboard=true")
         with exits_as_errors():
             found, code = self._look(config)
-            env, encoder = config.env, found.interface.encoder
+            config.network.kind, env = self.network_kind(config), config.env
             env.max_episode_steps = env.max_episode_steps or found.max_episode_steps
             if env.solved_return is None:
                 env.solved_return = found.reward_threshold
-            if config.network.kind == "auto":
-                config.network.kind = "mlp" if isinstance(encoder, VectorEncoder) else "cnn"
             config.code = {part: digest for part, digest in code.items() if digest}
             for steps, share in SHARES.items():
                 if getattr(config.schedule, steps) is None:
@@ -85,6 +83,13 @@ class SpecMaker:
             spec = RunSpec(config, found.interface, self._factories)
             _check_network(spec)
         return spec
+
+    def network_kind(self, config: Config) -> Literal["mlp", "cnn", "linear"]:
+        if config.network.kind != "auto":
+            return config.network.kind
+        with exits_as_errors():
+            encoder = self._look(config)[0].interface.encoder
+        return "mlp" if isinstance(encoder, VectorEncoder) else "cnn"
 
     def _look(self, config: Config) -> tuple[Findings, dict[str, str | None]]:
         network, given = config.network, self._factories

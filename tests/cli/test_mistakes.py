@@ -46,6 +46,7 @@ MISTAKES = {
     "network=linear network.hidden=[8]": "network=linear has no hidden",
     "network=cnn network.conv=[{channels:4,kernel:99}]": "network.conv.0 has a kernel of 99",
     "network=cnn network.conv=[{kernel:3}]": "network.conv.0: give channels",
+    "network=cnn network.conv=[{kind:max_pool,bias:false}]": "a pool has no bias",
     "env=cartpole env.input_scale=[1,2]": "env.input_scale has 2 factors",
     "env=gym": "env.id is not set",
     "env=gym env.id=CartPol-v1": "Did you mean CartPole-v1",

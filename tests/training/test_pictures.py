@@ -44,6 +44,12 @@ def test_the_users_values_beat_those_defaults_even_where_they_equal_the_general_
     assert found.network.conv == "lean"
 
 
+def test_values_are_held_against_those_defaults_and_not_the_general_ones():
+    assert config(*GRID, "schedule.warmup_steps=200000").schedule.total_steps == 500_000
+    with pytest.raises(UserError, match=r"outlasts schedule\.total_steps=500000"):
+        config(*GRID, "schedule.warmup_steps=600000")
+
+
 def test_the_nature_recipe_is_the_papers_network_on_any_game():
     pytest.importorskip("ale_py")
     launch = Launch(["env=atari", "+recipe=nature", "env.id=ALE/Breakout-v5"])
