@@ -13,7 +13,7 @@ env:
   max_episode_steps: 27_000
 agent:
   gamma: 0.97
-  lr: 1.2e-3
+  lr: 1.5e-3
   replay_capacity: 150_000
   n_step: 6
   loss: mse # Huber's loss would play down a rare miss, whose cost comes a few steps later.
@@ -23,10 +23,10 @@ agent:
 network:
   hidden: [128, 64]
 schedule:
-  total_steps: 1_000_000
-  warmup_share: 0.01
+  total_steps: 1_600_000
+  warmup_share: 0.006
   epsilon_end: 0.02
-  epsilon_decay_share: 0.06
+  epsilon_decay_share: 0.04
   eval_epsilon: 0.001 # Or an agent that never fires would stand still until the time limit.
-  eval_every: 250_000
+  eval_every: 400_000
   eval_episodes: 5

@@ -15,17 +15,17 @@ from tests.benchmarks.timing import RLRUN, measure, print_header, print_row
 
 class Task(NamedTuple):
     overrides: str
-    seeds: range  # Tuning saw 100 and up, and 0 on Pong.
+    seeds: range  # Tuning saw 100 and up, and 0 to 3 on Pong.
     episodes: int
 
 
 MINATAR = f"env=gym env.id={minatar_games.__name__}"
 TASKS = {
-    "Pong": Task("env=atari", range(1, 4), 30),
+    "Pong": Task("env=atari", range(4, 7), 30),
     **{name: Task(f"{MINATAR}:{name}", range(3), 100) for name in minatar_games.GAMES},
     "PuckWorld": Task("env=puckworld network=cnn", range(10, 15), 100),
     **{
-        game: Task(f"env=atari env.id=ALE/{game}-v5", range(1, 2), 30)
+        game: Task(f"env=atari env.id=ALE/{game}-v5", range(4, 5), 30)
         for game in ("Breakout", "Qbert", "Seaquest")
     },
 }
