@@ -52,13 +52,13 @@ def has_quick_bfloat16(device: torch.device) -> bool:
 def make_approximator(
     network: QNetwork, config: Config, batch: Batch, passes: list[int]
 ) -> Approximator:
-    device = pick_device(config.device, network.architecture)
-    bfloat16 = pick_precision(config, network.architecture) == "bfloat16"
-    if device.type == "cuda" and not network.architecture.module:
-        return GraphApproximator(network, config.agent, batch, passes, device, bfloat16)
     if dense := _compiled(network, config):
         return DenseApproximator(network, config.agent, batch, passes, dense)
-    return TorchApproximator(network, config.agent, batch, passes, device, bfloat16)
+    device = pick_device(config.device, network.architecture)
+    bfloat16 = pick_precision(config, network.architecture) == "bfloat16"
+    can_capture = device.type == "cuda" and not network.architecture.module
+    kind = GraphApproximator if can_capture else TorchApproximator
+    return kind(network, config.agent, batch, passes, device, bfloat16)
 
 
 def _compiled(network: QNetwork, config: Config) -> Dense | None:
