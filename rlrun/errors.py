@@ -55,5 +55,5 @@ def command_line(*words: object) -> str:
 def require_extra(extra: str, module: str, purpose: str) -> None:
     if find_spec(module) is None:
         raise UserError(
-            f'{purpose} needs the {extra} extra. In the checkout, run: pip install ".[{extra}]"'
+            f'{purpose} needs the {extra} extra. In the checkout, run: pip install -e ".[{extra}]"'
         )

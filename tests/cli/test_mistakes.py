@@ -107,7 +107,7 @@ def test_mistake(words):
 )
 def test_a_missing_extra_gives_the_install_command(words, extra, monkeypatch):
     monkeypatch.setattr(errors, "find_spec", lambda module: None)
-    with pytest.raises(UserError, match=re.escape(f'pip install ".[{extra}]"')):
+    with pytest.raises(UserError, match=re.escape(f'pip install -e ".[{extra}]"')):
         rlrun(*words.split())
 
 
