@@ -33,8 +33,13 @@ def unit_count(dense: Dense) -> int:
 def dense_actor(dense: Dense, weights: np.ndarray, inputs: np.ndarray, masks: np.ndarray) -> Actor:
     q = np.zeros((len(inputs), dense.layers[-1]["outputs"] - dense.dueling), np.float32)
     greedy, units = np.zeros(len(inputs), np.int64), aligned(unit_count(dense) + inputs.shape[1])
-    work = units, aligned(*work_shape(dense, 1)), dense.tiling and empty_tiles(dense.tiling, 1)
+    work = units, _empty_patches(dense, 1), dense.tiling and empty_tiles(dense.tiling, 1)
     return Actor(bind(forward.act, dense, weights, *work, inputs, masks, q, greedy), q, greedy)
+
+
+def _empty_patches(dense: Dense, batch: int) -> np.ndarray | None:
+    shape = work_shape(dense, batch)
+    return aligned(*shape) if shape else None
 
 
 def _empty_inputs(raw: np.ndarray, dense: Dense) -> Inputs:
@@ -53,7 +58,7 @@ def _empty_pass(dense: Dense, batch: int) -> forward.Pass:
         normed=aligned(unit_count(dense), batch),
         factors=aligned(len(dense.layers), batch),
         means=aligned(2, batch),
-        patches=aligned(*work_shape(dense, batch)),
+        patches=_empty_patches(dense, batch),
     )
 
 

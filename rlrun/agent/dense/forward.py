@@ -28,7 +28,7 @@ class Pass(NamedTuple):
     normed: np.ndarray  # The units of LayerNorms, before their activation.
     factors: np.ndarray  # A row for each layer: one over its LayerNorm's deviation.
     means: np.ndarray  # Two rows to work in.
-    patches: np.ndarray  # For convolutions to work in.
+    patches: np.ndarray | None  # For convolutions to work in.
 
 
 @kernel
@@ -88,7 +88,7 @@ def _convolve(
     layer: np.void,
     weights: np.ndarray,
     x: np.ndarray,
-    patches: np.ndarray,
+    patches: np.ndarray | None,
     tiles: Tiles | None,
     y: np.ndarray,
 ) -> None:
@@ -142,7 +142,7 @@ def act(
     network: Dense,
     weights: np.ndarray,
     units: np.ndarray,
-    patches: np.ndarray,
+    patches: np.ndarray | None,
     tiles: Tiles | None,
     inputs: np.ndarray,
     masks: np.ndarray,

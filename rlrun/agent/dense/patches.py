@@ -1,6 +1,7 @@
 """A convolution is a Linear layer over patches, with every position as one more sample.
 
-Only a few positions' patches are cut at a time, so that they stay in the cache.
+Only a few positions' patches are cut at a time, so that they stay in the cache. A network
+with no convolutions has None for `work`, which spares its first run from compiling any of this.
 """
 
 import numpy as np
@@ -12,11 +13,13 @@ from rlrun.compiling import kernel
 COLUMNS = 192  # Of one product: positions times samples.
 
 
-def work_shape(network: Dense, batch: int) -> tuple[int, int]:
+def work_shape(network: Dense, batch: int) -> tuple[int, int] | None:
     """Room for patches, for their outputs, and for one product's share of a gradient."""
     convolutions = network.layers[network.layers["positions"] > 0]
-    rows = int(np.maximum(convolutions["inputs"], convolutions["outputs"]).max(initial=0))
-    return 3, rows * max(COLUMNS, batch, convolutions["outputs"].max(initial=0))
+    if not len(convolutions):
+        return None
+    rows = int(np.maximum(convolutions["inputs"], convolutions["outputs"]).max())
+    return 3, rows * max(COLUMNS, batch, convolutions["outputs"].max())
 
 
 @kernel
@@ -27,9 +30,11 @@ def by_position(rows: np.ndarray, count: int) -> np.ndarray:
 
 @kernel
 def convolve(
-    sources: np.ndarray, matrix: np.ndarray, x: np.ndarray, work: np.ndarray, y: np.ndarray
+    sources: np.ndarray, matrix: np.ndarray, x: np.ndarray, work: np.ndarray | None, y: np.ndarray
 ) -> None:
     """`sources` has a row for each position, and `y` one for each channel."""
+    if work is None:
+        return
     at_once = max(1, COLUMNS // x.shape[1])
     for first in range(0, len(sources), at_once):
         patches = _cut(sources[first : first + at_once], x, work[0])
@@ -45,12 +50,14 @@ def back_through_convolution(
     sources: np.ndarray,
     matrix: np.ndarray,
     x: np.ndarray,
-    work: np.ndarray,
+    work: np.ndarray | None,
     dy: np.ndarray,
     dx: np.ndarray,
     gradient: np.ndarray,
 ) -> None:
     """`dx` has no rows if it is not wanted."""
+    if work is None:
+        return
     at_once, share = max(1, COLUMNS // x.shape[1]), _matrix(work[2], *gradient.shape)
     dx.fill(0)
     gradient.fill(0)
