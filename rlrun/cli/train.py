@@ -46,7 +46,7 @@ def run(args: argparse.Namespace) -> None:
         print(composed.as_yaml(args.cfg, args.package, args.resolve), end="")
     elif not (args.multirun or "MULTIRUN" in str(launch.hydra("mode"))):
         reporting.train_one(sweep.plan_run(launch))
-    elif search.is_search(launch):
+    elif launch.hydra("sweeper.n_trials") is not None:
         plan = sweep.open_plan(launch)
         search.record_search(launch, plan)
         reporting.run_search(launch, plan)

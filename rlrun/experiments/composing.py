@@ -1,5 +1,6 @@
 """Overrides and YAML files -> configs. The only module that knows Hydra."""
 
+import json
 import os
 import re
 import warnings
@@ -31,6 +32,15 @@ from rlrun.presets import CONF, GROUPS, choices
 
 _hydra_in_use = RLock()
 _users_keys: dict[str, str] = {}  # What the user's own files set, in the composition under way.
+
+# Settings that only Hydra's own launcher acts on: what rlrun does anyway, and what to do instead.
+UNHEEDED = {
+    "job.env_set": (None, "Set the variables in the shell, which jobs inherit."),
+    "job.chdir": (None, "Leave it out: jobs work in the folder that they were launched from."),
+    "output_subdir": (".hydra", "Leave it out."),
+    "callbacks": (None, "Give rlrun.train a callback."),
+    "verbose": (None, "Leave it out."),
+}
 
 
 class UserFiles(ConfigSource):
@@ -80,21 +90,21 @@ class Composed:
     from_files: dict[str, Any]
 
     def set(self, key: str, value: Any) -> None:
+        # Hydra's resolver reads a global that only its launcher sets. This tree has the same node.
+        if "${hydra:" in repr(value):
+            value = json.loads(json.dumps(value).replace("${hydra:", "${hydra."))
         with _explaining_errors():
             OmegaConf.update(self.tree, key, value, merge=False, force_add=True)
 
-    def get(self, key: str, resolve: bool = True) -> Any:
+    def get(self, key: str) -> Any:
         with _explaining_errors():
             node = OmegaConf.select(self.tree, key, throw_on_missing=True)
-            is_tree = OmegaConf.is_config(node)
-            return (
-                OmegaConf.to_container(node, resolve=resolve, throw_on_missing=True)
-                if is_tree
-                else node
-            )
+            if not OmegaConf.is_config(node):
+                return node
+            return OmegaConf.to_container(node, resolve=True, throw_on_missing=True)
 
-    def settings(self, resolve: bool = True) -> dict[str, Any]:
-        return {str(key): self.get(str(key), resolve) for key in self.tree if key != "hydra"}
+    def settings(self) -> dict[str, Any]:
+        return {str(key): self.get(str(key)) for key in self.tree if key != "hydra"}
 
     def as_yaml(self, part: str, package: str | None, resolve: bool) -> str:
         keys = [
@@ -116,10 +126,17 @@ class Composer:
     root: Path | None = None  # In place of the built-in files, for the config of that name.
 
     def __post_init__(self) -> None:
+        self.folders = [folder.resolve() for folder in self.folders]
+        self.root = self.root and self.root.resolve()
         for folder in filter(None, [*self.folders, self.root]):
             if not folder.is_dir():
                 raise UserError(f"The config folder {folder} does not exist.")
-        self.folders = [folder.resolve() for folder in self.folders]
+
+    def flags(self) -> list[str]:
+        """As the command line gives them."""
+        flags: list[Any] = [("-cp", self.root), *(("-cd", folder) for folder in self.folders)]
+        flags += [("-cn", self.name)] * (self.name != "config")
+        return [str(word) for flag in flags if flag[1] for word in flag]
 
     def parse(self, words: Sequence[str]) -> list[Override]:
         with _explaining_errors():
@@ -153,22 +170,30 @@ class Composer:
     def compose(self, picks: Picks) -> Composed:
         # Whether a file has already set one of these, the plus means the same to the user.
         words = [re.sub(r"^\+(?=\w+\.kwargs\.)", "++", word) for word in words_of(picks)]
-        holders = (
-            folder for folder in (CONF, *self.folders) if (folder / f"{self.name}.yaml").exists()
-        )
-        root = self.root.resolve() if self.root else next(holders, CONF)
-        others = [f"rlrun://{folder}" for folder in self.folders] + [f"file://{CONF}"] * (
-            root != CONF
-        )
+        holders = (f for f in (CONF, *self.folders) if (f / f"{self.name}.yaml").exists())
+        root = self.root or next(holders, CONF)
+        others = [f"rlrun://{f}" for f in self.folders] + [f"file://{CONF}"] * (root != CONF)
         quoted = ",".join(
             types.QuotedString(path, types.Quote.single).with_quotes() for path in others
         )
         with _explaining_errors(), _own_hydra(root):
             _users_keys.clear()
             search = [f"hydra.searchpath=[{quoted}]"] if others else []
-            tree = hydra.compose(self.name, [*search, *words], return_hydra_config=True)
+            try:
+                tree = hydra.compose(self.name, [*search, *words], return_hydra_config=True)
+            except KeyError as error:
+                raise UserError(f"hydra.job.env_copy names {error}, which is not set.") from None
             composed = Composed(tree, dict(tree.hydra.runtime.choices), dict(_users_keys))
         OmegaConf.set_readonly(tree.hydra, False)
+        values: Any = OmegaConf.to_container(tree)
+        for key, value in flatten(values):
+            if "${hydra:" in repr(value):
+                composed.set(key, value)
+        variables = composed.get("hydra.job.env_set").items()  # With those of env_copy.
+        composed.set("hydra.job.env_set", dict(variables - os.environ.items()))  # Not inherited.
+        for key, (usual, fix) in UNHEEDED.items():
+            if (composed.get(f"hydra.{key}") or None) != usual:
+                raise UserError(f"hydra.{key} would have no effect. {fix}")
         if root == CONF:
             self._check_shadowing(composed)
         return composed
@@ -240,6 +265,8 @@ def _explain(error: Exception) -> str:
                 f"There is no setting {key}. {suggest(key, keys, 'See them all: rlrun --cfg job')}"
             )
     if isinstance(error, OmegaConfBaseException) and error.full_key:
+        if late := re.search(r"hydra\.(job\.num|job\.id|runtime\.output_dir)", text):
+            return f"{error.full_key} cannot use {late[0]}, which follows from the job's settings."
         return f"{error.full_key}: {text.splitlines()[0]}"
     cause = str(error.__cause__ or "").partition("\n")[0]
     return " ".join([*text.splitlines()[:2], cause]).strip()

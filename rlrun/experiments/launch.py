@@ -33,7 +33,7 @@ class Launch:
         factories: Factories | None = None,
     ) -> None:
         self.composer = composer or Composer()
-        self._specs = SpecMaker(factories)
+        self.specs = SpecMaker(factories)
         self._compositions: dict[tuple[str, ...], tuple[Composed, dict[str, Any]]] = {}
         self._started, self._token = time.strftime("%Y-%m-%d_%H%M%S"), secrets.token_hex(3)
         self._read(words)
@@ -107,6 +107,7 @@ class Launch:
                     composed.set(name, fresh if is_other else named[name])
         for override, choice in late:
             composed.set(override.key, choice.value)
+        _name_overrides(composed, picks)
         return composed
 
     def _is_late(self, override: Override, choice: Choice) -> bool:
@@ -121,15 +122,24 @@ class Launch:
             return parse_values(intent.adopt_network(composed.settings(), typed))
 
         config = config_of(composed := self.compose(picks))
-        if composed.groups.get("inputs") == "auto" and self._specs.network_kind(config) == "cnn":
+        if composed.groups.get("inputs") == "auto" and self.specs.network_kind(config) == "cnn":
             config = config_of(composed := self.compose([*picks, PICTURES]))
-        spec = self._specs(consistent(config))
+        spec = self.specs(consistent(config))
         from_files = {key: json.dumps(value) for key, value in composed.from_files.items()}
         return Job(RunFolder(folder), spec, words_of(own), from_files | typed)
 
     def subfolder(self, picks: Picks, number: int) -> str:
         composed = self.compose(picks)
-        named = sorted(word for word in words_of(picks) if not word.startswith("hydra"))
         composed.set("hydra.job.num", number)
-        composed.set("hydra.job.override_dirname", ",".join(named))
+        composed.set("hydra.job.id", str(number))
         return str(composed.get("hydra.sweep.subdir"))
+
+
+def _name_overrides(composed: Composed, picks: Picks) -> None:
+    """As Hydra would, had it seen the values that were set after composing."""
+    own = [pick for pick in picks if not pick[0].key.startswith("hydra")]
+    style = composed.get("hydra.job.config.override_dirname")
+    named = sorted(words_of([pick for pick in own if pick[0].key not in style["exclude_keys"]]))
+    dirname = style["item_sep"].join(named).replace("=", style["kv_sep"])
+    composed.set("hydra.job.override_dirname", dirname)
+    composed.set("hydra.overrides.task", words_of(own))

@@ -1,7 +1,7 @@
 """Turning a launch into jobs, each checked before the first one starts."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import count
 from pathlib import Path
 
@@ -40,6 +40,7 @@ def plan_jobs(
     plan: Plan,
     runner: Runner,
     grid: Iterable[Picks],
+    make_job: Callable[[Picks, Path], Job] | None = None,
     within: str = "",
     first: int = 0,
 ) -> list[Job]:
@@ -56,7 +57,7 @@ def plan_jobs(
     numbers = count(len(planned))
     for picks in grid:
         try:
-            job = launch.job(picks, plan.path)
+            job = (make_job or launch.job)(picks, plan.path)
             runner.check(job.spec)
             if same := earlier.get(_identity(job.config)):
                 job.folder = same.pop(0)
