@@ -206,7 +206,7 @@ class Trainer:
             return None
         from rlrun.runs.events import Events  # Loads pandas.
 
-        return Events(self.folder)
+        return Events(self.folder, self.observer.note)
 
     def _start(self) -> None:
         interface = self.spec.interface

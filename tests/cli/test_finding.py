@@ -3,12 +3,14 @@
 import json
 import os
 import shutil
+from itertools import product
 from pathlib import Path
 
 import pytest
 
+from rlrun import train as train_from_python
 from tests.analysis.synthetic import write_plan, write_run
-from tests.running import SHORT, record, rlrun, table, train
+from tests.running import SHORT, record, results, rlrun, table, train
 
 
 def test_ls_lists_runs_and_sweeps_newest_first(capsys):
@@ -32,21 +34,41 @@ def test_ls_lists_runs_and_sweeps_newest_first(capsys):
     assert broken == "damaged outputs/broken"
 
 
-def test_tensorboard_gives_back_the_tables_with_no_point_doubled():
-    reading = pytest.importorskip("tensorboard.backend.event_processing.event_accumulator")
+def test_a_running_tensorboard_follows_a_resumed_run_with_no_point_doubled():
+    reading = pytest.importorskip("tensorboard.backend.event_processing.plugin_event_accumulator")
     run = train("run", *SHORT, "tensorboard=true", "schedule.log_every=100")
     shutil.copytree(run / "checkpoints", "earlier")
     rlrun("resume", run, "schedule.total_steps=900")
+    running = reading.EventAccumulator(str(run / "tensorboard"), {"tensors": 0}).Reload()
+    files = set(run.glob("tensorboard/*"))
     # As if it had been killed at step 900, with its last save at 600.
     shutil.copytree("earlier", run / "checkpoints", dirs_exist_ok=True)
     (run / "run.json").write_text(json.dumps(record(run) | {"status": "running"}))
     rlrun("resume", run)
-    events = reading.EventAccumulator(str(run / "tensorboard")).Reload()
-    for name, column in [
-        ("episodes", "episode_return"),
-        ("train", "loss"),
-        ("eval", "return_mean"),
-    ]:
-        rows, points = table(run, name), events.Scalars(f"{name}/{column}")
+    assert files < set(run.glob("tensorboard/*"))
+    fresh = reading.EventAccumulator(str(run / "tensorboard"), {"tensors": 0})
+    for events, tag in product(
+        (running, fresh), ("episodes/episode_return", "train/loss", "eval/return_mean")
+    ):
+        name, column = tag.split("/")
+        rows, points = table(run, name), events.Reload().Tensors(tag)
         assert [point.step for point in points] == rows.step.tolist()
-        assert [point.value for point in points] == pytest.approx(rows[column].tolist())
+        values = [point.tensor_proto.float_val[0] for point in points]
+        assert values == pytest.approx(rows[column].tolist())
+
+
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnhandledThreadExceptionWarning")
+@pytest.mark.parametrize("when", ["from the start", "part way"])
+def test_a_run_outlives_events_that_cannot_be_written(finished_run, capsys, when):
+    pytest.importorskip("tensorboard")
+
+    def block(row=None):
+        shutil.rmtree("run/tensorboard", ignore_errors=True)
+        Path("run/tensorboard").touch()
+
+    Path("run").mkdir()
+    if when == "from the start":
+        block()
+    train_from_python(*SHORT, "tensorboard=true", folder="run", callback=block)
+    assert capsys.readouterr().err.count("Cannot write run/tensorboard") == 1
+    assert results("run") == results(finished_run)
