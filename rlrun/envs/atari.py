@@ -1,6 +1,6 @@
 """One Atari game with the standard preprocessing, done in C++ by ALE's vector environment."""
 
-import inspect
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium
@@ -11,6 +11,16 @@ from rlrun.errors import UserError, suggest
 
 # rlrun stacks frames, clips rewards and resets by itself.
 FIXED: dict[str, Any] = {"num_envs": 1, "num_threads": 1, "stack_num": 1, "reward_clipping": False}
+# ALE's other arguments change how its vector environment batches, ends or resets episodes.
+# It crashes on a number that is out of range.
+COUNTS = ("img_height", "img_width", "frameskip", "max_num_frames_per_episode")
+SWITCHES = ("episodic_life", "full_action_space", "grayscale", "maxpool", "use_fire_reset")
+ARGUMENTS: dict[str, tuple[str, Callable[[Any], bool]]] = {
+    **dict.fromkeys(COUNTS, ("a whole number from 1", lambda n: type(n) is int and 0 < n < 2**31)),
+    **dict.fromkeys(SWITCHES, ("true or false", lambda value: value in (True, False))),
+    "noop_max": ("a whole number from 0", lambda n: type(n) is int and 0 <= n < 2**31),
+    "repeat_action_probability": ("from 0 to 1", lambda p: type(p) in (int, float) and 0 <= p <= 1),
+}
 
 RESEED_EVERY = 20_000  # Steps. Seeding reloads the ROM, which takes as long as 400 of them.
 
@@ -20,19 +30,21 @@ class Atari(gymnasium.Env[np.ndarray, int]):
 
     metadata: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": 15}  # noqa: RUF012
 
-    def __init__(
-        self, id: str, render_mode: str | None = None, episodic_life: bool = False, **kwargs: Any
-    ) -> None:
+    def __init__(self, id: str, render_mode: str | None = None, **kwargs: Any) -> None:
         """With `episodic_life`, the game goes on after a lost life, and `info` tells of it."""
         registered = gymnasium.spec(id).kwargs
         if "game" not in registered:
             raise UserError(f"env.id={id} is not an Atari game. Use an id such as ALE/Pong-v5")
         kwargs.setdefault("repeat_action_probability", registered["repeat_action_probability"])
-        allowed = set(inspect.signature(AtariVectorEnv).parameters) - {"game", *FIXED}
-        for key in kwargs.keys() - allowed:
-            raise UserError(f"env.kwargs.{key} is not one of Atari's. {suggest(key, allowed)}")
+        for key, value in kwargs.items():
+            if key not in ARGUMENTS:
+                near = suggest("episodic_life" if "life" in key else key, ARGUMENTS)
+                raise UserError(f"env.kwargs.{key} cannot be set for Atari. {near}")
+            wanted, suits = ARGUMENTS[key]
+            if not suits(value):
+                raise UserError(f"env.kwargs.{key} must be {wanted}, not {value!r}.")
+        self._episodic_life = kwargs.pop("episodic_life", False)
         self.game = AtariVectorEnv(registered["game"], **FIXED, **kwargs)
-        self._episodic_life = episodic_life
         self._steps_since_seeding = 0
         self._advance = self.game.step
         self.render_mode = render_mode
