@@ -5,6 +5,7 @@ the pieces, is what commits a save; pieces that it does not list are deleted.
 """
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -64,7 +65,8 @@ class ResumeState:
             self._piece(name, *span) for name, spans in self._pieces.items() for span in spans
         }
         for path in set(self._folder.replay_pieces()) - listed:
-            path.unlink()
+            with suppress(PermissionError):  # Open in some program on Windows, until a later save.
+                path.unlink()
 
     def _piece(self, name: str, start: int, stop: int) -> Path:
         return self._folder.replay / f"{name}-{start:d}-{stop:d}.npz"
