@@ -6,12 +6,15 @@ import io
 import multiprocessing
 import os
 import sys
+import tempfile
 from functools import cache
 from typing import Any
 
 # Importing torch and Numba makes a million long-lived objects. At its usual threshold the garbage
 # collector goes over them again and again.
 COLLECT_EVERY = 200_000
+# The fork server's socket is 32 bytes further into the temporary folder, and Linux allows it 107.
+LONGEST_TEMPORARY_FOLDER = 75
 
 
 class Display(io.FileIO):
@@ -28,7 +31,7 @@ class Display(io.FileIO):
 
 def worker_context() -> Any:
     """Workers fork from a server that has loaded torch. It starts now, while a sweep is planned."""
-    if sys.platform != "linux":
+    if sys.platform != "linux" or len(tempfile.gettempdirb()) > LONGEST_TEMPORARY_FOLDER:
         return multiprocessing.get_context("spawn")
     from multiprocessing import forkserver
 

@@ -88,8 +88,9 @@ def _is_own_function(member: Any, module: ModuleType) -> bool:
     # Both, since a module of the user's own may hold any function that it imported.
     homes = module, sys.modules.get(member.__module__)
     files = [Path(getattr(home, "__file__", None) or "/").resolve() for home in homes]
+    here = Path.cwd().resolve()
     return all(
-        file.is_relative_to(Path.cwd()) and not is_installed(file) and not _run_folder_around(file)
+        file.is_relative_to(here) and not is_installed(file) and not _run_folder_around(file)
         for file in files
     )
 

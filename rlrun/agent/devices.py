@@ -1,8 +1,8 @@
 """Picking the device, the precision and the approximator for a network."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Literal
+from contextlib import ExitStack, contextmanager
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -86,11 +86,18 @@ def reproducibly(threads: int) -> Iterator[None]:
 
     Left to itself, cuDNN would add in any order, and would round float32 to TF32.
     """
-    before = torch.get_num_threads()
-    torch.set_num_threads(threads)
-    exact = torch.backends.cudnn.flags(True, benchmark=False, deterministic=True, allow_tf32=False)
-    try:
-        with blas.libraries().limit(limits=threads), exact:
-            yield
-    finally:
-        torch.set_num_threads(before)
+    cudnn: Any = torch.backends.cudnn
+    with ExitStack() as undo:
+        undo.callback(torch.set_num_threads, torch.get_num_threads())
+        torch.set_num_threads(threads)
+        undo.enter_context(blas.libraries().limit(limits=threads))
+        for name, value in (("benchmark", False), ("deterministic", True)):
+            undo.callback(setattr, cudnn, name, getattr(cudnn, name))
+            setattr(cudnn, name, value)
+        # `allow_tf32` cannot be read, as `cudnn.flags` does, unless it agrees with these two.
+        for layers in (cudnn.conv, cudnn.rnn):
+            undo.callback(setattr, layers, "fp32_precision", layers.fp32_precision)
+        undo.callback(setattr, cudnn, "allow_tf32", cudnn.conv.fp32_precision == "tf32")
+        cudnn.allow_tf32 = False
+        cudnn.conv.fp32_precision = cudnn.rnn.fp32_precision = "ieee"
+        yield

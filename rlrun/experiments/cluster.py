@@ -1,6 +1,7 @@
 """Running jobs through submitit: on Slurm, or with its local stand-in."""
 
 import math
+import signal
 import time
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -10,7 +11,7 @@ from rlrun.experiments.worker import Outcome, attempt
 from rlrun.runs.plan import Plan
 from rlrun.training.job import Job
 from rlrun.training.machine import check_memory, memory_bytes
-from rlrun.training.signals import StopRequest
+from rlrun.training.signals import Stopped, StopRequest
 from rlrun.training.spec import RunSpec
 
 # submitit takes the rest only under a prefix, such as slurm_.
@@ -19,13 +20,23 @@ COMMON_KEYS |= {"cpus_per_task", "gpus_per_node", "tasks_per_node"}
 GPU_KEYS = ("gpus_per_node", "gpus_per_task", "gres")
 MEMORY_KEYS = ("mem_gb", "mem_per_cpu", "mem_per_gpu")
 HEADROOM = 1.25
+# By default Slurm allows 1,001 jobs in an array, and 10,000 in the queue that all its users share.
+MOST_IN_ARRAY, MOST_QUEUED = 1000, 5000
+SECONDS_TO_BE_KILLED = 60  # Slurm's SIGKILL follows its SIGTERM by 30, unless it grants more time.
 
 
 class Requeued:
     """A job that is pre-empted, or runs out of time, saves and is then submitted again."""
 
     def __call__(self, job: Job) -> Outcome:
-        return attempt(job)
+        while True:
+            try:
+                return attempt(job)
+            except Stopped as stop:
+                if stop.args[0] != signal.SIGTERM:
+                    raise
+            # Only the signal that follows makes submitit queue the job again, so stay to hear it.
+            time.sleep(SECONDS_TO_BE_KILLED)
 
     def checkpoint(self, job: Job) -> Any:
         from submitit.helpers import DelayedSubmission
@@ -62,10 +73,13 @@ class Cluster:
             needs["gpus_per_node"] = 1
         return needs | self._asked
 
-    def _submit(self, jobs: Sequence[Job]) -> list[Any]:
+    def _submit(self, jobs: Sequence[Job], share: float) -> list[Any]:
+        """As one array, which is this share of the jobs in the queue."""
         import submitit
 
         given = self.parameters([job.spec for job in jobs])
+        if "array_parallelism" in given:
+            given["array_parallelism"] = max(1, int(share * given["array_parallelism"]))
         cluster = given.pop("cluster")
         folder = given.pop("submitit_folder", None) or self._path / ".submitit/%j"
         named = {key if key in COMMON_KEYS else f"{cluster}_{key}": v for key, v in given.items()}
@@ -79,17 +93,19 @@ class Cluster:
 
     def run(self, jobs: Sequence[Job], stop: StopRequest) -> Iterator[tuple[Job, Outcome] | None]:
         """A signal ends only the waiting."""
-        pending = list(zip(jobs, self._submit(jobs), strict=True)) if jobs else []
-        while pending and not stop.number:
-            for job, submitted in [pair for pair in pending if pair[1].done()]:
-                pending.remove((job, submitted))
+        unsent, queued = list(jobs), dict[Any, Job]()
+        while (unsent or queued) and not stop.number:
+            if unsent and len(queued) + MOST_IN_ARRAY <= MOST_QUEUED:
+                array, unsent = unsent[:MOST_IN_ARRAY], unsent[MOST_IN_ARRAY:]
+                share = len(array) / min(len(jobs), MOST_QUEUED)
+                queued.update(zip(self._submit(array, share), array, strict=True))
+            for submitted in [each for each in queued if each.done()]:
                 try:
-                    yield job, submitted.result()
+                    outcome = submitted.result()
                 except RuntimeError:
-                    yield (
-                        job,
-                        Outcome(error=f"It ended without a result. See {submitted.paths.stderr}"),
-                    )
+                    log = submitted.paths.stderr
+                    outcome = Outcome(error=f"It ended without a result. See {log}")
+                yield queued.pop(submitted), outcome
             yield None
             time.sleep(0.3)
 

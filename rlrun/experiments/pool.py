@@ -34,9 +34,14 @@ class Worker:
         self.gpu = gpu
         self.job: Job | None = None
 
+    def has_ended_its_job(self) -> bool:
+        """A simulator that it started may outlive it, holding its pipe and its sentinel open."""
+        return not self.process.is_alive() or bool(connection.wait([self.pipe], timeout=0))
+
     def outcome(self, stopping: bool) -> Outcome:
         with suppress(EOFError, OSError):
-            return self.pipe.recv()
+            if self.pipe.poll():
+                return self.pipe.recv()
         self.process.join()
         code = self.process.exitcode or 0
         how = f"was killed by signal {-code}" if code < 0 else f"ended with status {code}"
@@ -69,13 +74,13 @@ class Pool:
                     worker.job = queue.pop()
                     with suppress(OSError):  # It has just died, as the wait below will find.
                         worker.pipe.send(worker.job)
-            if not (busy := {worker.pipe: worker for worker in workers if worker.job}):
+            if not (busy := [worker for worker in workers if worker.job]):
                 return
-            ready = connection.wait(list(busy), timeout=0.2)
-            for worker in (worker for pipe, worker in busy.items() if pipe in ready):
-                job, worker.job = worker.job, None
-                assert job
-                yield job, worker.outcome(stopping=bool(stop.number))
+            connection.wait([worker.pipe for worker in busy], timeout=0.2)
+            for worker in busy:
+                if (job := worker.job) and worker.has_ended_its_job():
+                    worker.job = None
+                    yield job, worker.outcome(stopping=bool(stop.number))
             yield None
 
     def close(self) -> None:
@@ -83,7 +88,6 @@ class Pool:
         for worker in self._workers:
             worker.process.kill()
             worker.process.join()
-        self._workers = []
 
     def _places(self, specs: Sequence[RunSpec]) -> list[int | None]:
         """For each worker that there is room for, its GPU if it needs one."""
@@ -108,9 +112,7 @@ def gpu_places(specs: Sequence[RunSpec]) -> list[int]:
 
     need, gpus = max(map(gpu_bytes, on_gpu)), range(torch.cuda.device_count())
     rooms = [[gpu] * (torch.cuda.mem_get_info(gpu)[0] // need) for gpu in gpus]
-    return [gpu for turn in zip_longest(*rooms) for gpu in turn if gpu is not None] or list(
-        gpus[:1]
-    )
+    return [gpu for turn in zip_longest(*rooms) for gpu in turn if gpu is not None] or [*gpus[:1]]
 
 
 def _work(pipe: connection.Connection, lifeline: connection.Connection, gpu: int | None) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from rlrun.errors import UserError
-from rlrun.runs.files import patiently, replacing, writing
+from rlrun.runs.files import patiently, replacing, sync, writing
 
 Row = Mapping[str, Any]
 # Of the file: its rows, bytes, checksum and columns. Then the rows that it has yet to be given.
@@ -53,10 +53,8 @@ class CsvLog:
                 except OSError:
                     os.truncate(self.path, self._size)  # A full disk must not leave half a row.
                     raise
-                self._size, self._checksum = (
-                    self._size + len(data),
-                    zlib.crc32(data, self._checksum),
-                )
+                self._size += len(data)
+                self._checksum = zlib.crc32(data, self._checksum)
         if new:
             rows = self._read_back()
             self.columns = self.columns + new
@@ -66,7 +64,7 @@ class CsvLog:
     def mark(self) -> Mark:
         """Put the rows so far on the disk for certain, and say how to find this point again."""
         with writing(self.path), suppress(PermissionError), self.path.open("ab") as file:
-            os.fsync(file.fileno())
+            sync(file.fileno())
         return self._rows, self._size, self._checksum, self.columns, self._waiting
 
     def rewind(self, mark: Mark) -> None:

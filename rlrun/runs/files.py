@@ -1,9 +1,10 @@
 """Writing files so that a crash or a full disk leaves the previous version whole."""
 
+import errno
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
@@ -11,6 +12,8 @@ from rlrun.errors import UserError
 
 PARTIAL_SUFFIX = ".partial"
 WAITS = (0.01, 0.03, 0.1, 0.3, 1, 3)  # Seconds.
+# How a network or a container's file system says that it has no locks, or cannot sync.
+UNSUPPORTED = (errno.ENOSYS, errno.ENOLCK, errno.ENOTSUP, errno.EOPNOTSUPP, errno.EINVAL)
 
 T = TypeVar("T")
 
@@ -34,6 +37,14 @@ def writing(path: Path) -> Iterator[None]:
         raise UserError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
+def sync(descriptor: int) -> None:
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        if error.errno not in UNSUPPORTED:
+            raise
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only once all of it is on the disk."""
@@ -44,17 +55,12 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             with partial.open("wb") as file:
                 yield file
                 file.flush()
-                os.fsync(file.fileno())
+                sync(file.fileno())
             patiently(lambda: partial.replace(path))
         finally:
             partial.unlink(missing_ok=True)
-        _sync_folder(path.parent)
-
-
-def _sync_folder(folder: Path) -> None:
-    if os.name == "posix":  # Windows cannot open a folder.
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+        # Windows cannot open a folder, and nor can a user who may write there but not list it.
+        with suppress(PermissionError), ExitStack() as stack:
+            folder = os.open(path.parent, os.O_RDONLY)
+            stack.callback(os.close, folder)
+            sync(folder)

@@ -3,13 +3,13 @@
 import json
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Literal, get_args
 
 from rlrun.errors import UserError
-from rlrun.runs.files import patiently, replacing, writing
+from rlrun.runs.files import UNSUPPORTED, patiently, replacing, writing
 from rlrun.runs.migrations import upgrade_record
 
 FORMAT_VERSION = 2
@@ -100,20 +100,26 @@ class RunFolder:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Be the folder's only writer. The system drops the lock if the process dies."""
-        from filelock import FileLock, Timeout
+        from filelock import FileLock, SoftFileLock, Timeout
 
-        lock = FileLock(self.path / ".lock", blocking=False)
-        with writing(self.path):
-            try:
-                lock.acquire()
-            except Timeout:
-                raise FolderBusy(
-                    f"Another process is training in {self.path}. Wait for it, or stop it first."
-                ) from None
-        try:
+        marker, remedy = self.path / ".writer", "Wait for it, or stop it first."
+        with ExitStack() as held:
+            with writing(self.path):
+                try:
+                    try:
+                        lock = FileLock(self.path / ".lock", blocking=False, fallback_to_soft=False)
+                        held.enter_context(lock)
+                    except OSError as error:
+                        if error.errno not in UNSUPPORTED:
+                            raise
+                        # A file stands in for the lock, but may outlive a process that is killed.
+                        remedy += f" If there is none, delete {marker}"
+                        held.enter_context(SoftFileLock(marker, blocking=False))
+                except Timeout:
+                    raise FolderBusy(
+                        f"Another process is training in {self.path}. {remedy}"
+                    ) from None
             yield
-        finally:
-            lock.release()
 
 
 def check_format(path: Path, contents: object) -> None:

@@ -18,7 +18,6 @@ class Stopped(KeyboardInterrupt):
 
 class StopRequest:
     number: int | None = None
-    time = 0.0
 
     def check(self) -> None:
         if self.number is not None:
@@ -43,20 +42,21 @@ def handling_stops(handler: Any) -> Iterator[None]:
 
 @contextmanager
 def deferring_stops() -> Iterator[StopRequest]:
-    """Note the signal instead of acting on it. Whoever handled it before hears of it afterwards."""
-    request = StopRequest()
+    """Note signals instead of acting on them. Whoever handled each before hears of it later."""
+    request, heard = StopRequest(), dict[int, float]()  # When each first came.
 
     def note(number: int, frame: object) -> None:
-        if request.number is None:
-            request.number, request.time = number, monotonic()
+        heard.setdefault(number, monotonic())
+        request.number = request.number or number
         # A second one gets out of an environment that hangs. Wrappers such as `timeout` deliver
         # one twice in an instant, which does not count.
-        elif PATIENT not in (number, request.number) and monotonic() > request.time + 1:
+        if PATIENT not in heard and monotonic() > heard[request.number] + 1:
             raise KeyboardInterrupt
 
     try:
         with handling_stops(note):
             yield request
     finally:
-        if request.number is not None and callable(signal.getsignal(request.number)):
-            signal.raise_signal(request.number)
+        for number in heard:
+            if callable(signal.getsignal(number)):
+                signal.raise_signal(number)

@@ -2,7 +2,9 @@ import os
 import shutil
 import signal
 import time
+from contextlib import nullcontext
 from pathlib import Path
+from unittest.mock import Mock
 
 import psutil
 import pytest
@@ -10,13 +12,15 @@ import torch
 import yaml
 
 from rlrun.errors import UserError
-from rlrun.experiments.cluster import Cluster
+from rlrun.experiments.cluster import Cluster, Requeued
 from rlrun.experiments.launch import Launch
 from rlrun.experiments.pool import gpu_places
 from rlrun.experiments.runner import Runner
 from rlrun.experiments.sweep import open_plan, plan_jobs, plan_run
-from rlrun.runs.plan import Plan
+from rlrun.training.observer import Observer
+from rlrun.training.signals import StopRequest, handling_stops
 from tests.running import (
+    ENVIRONMENT,
     ROOT,
     SHORT,
     case,
@@ -57,7 +61,9 @@ def statuses(sweep="sweep"):
     return [record(job.parent)["status"] for job in sorted(Path(sweep).glob("*/run.json"))]
 
 
-def test_failures_in_a_users_environment_are_listed_and_stop_no_other_job():
+def test_failures_in_a_users_environment_are_listed_and_stop_no_other_job(tmp_path, monkeypatch):
+    (too_long_for_a_socket := tmp_path / ("t" * 100)).mkdir()
+    monkeypatch.setitem(ENVIRONMENT, "TMPDIR", str(too_long_for_a_socket))
     shutil.copy(ROOT / "tests/probes.py", "my_module.py")
     env = ("env=gym", "env.id=my_module:Faulty", "+env.kwargs.fault=raise,reward,none")
     ended = finish(start(*SWEEP, *env, "schedule.total_steps=400", "hydra.launcher.n_jobs=1"))
@@ -148,13 +154,126 @@ def test_swept_values_give_the_configs_that_each_would_alone():
         assert job.config == plan_run(Launch(job.overrides)).config
 
 
+DIRNAME = "hydra.job.config.override_dirname"
+
+
 @pytest.mark.parametrize(
-    ("subdir", "names"),
-    [("s${seed}", ["s5", "s6"]), ("${hydra.job.override_dirname}", ["seed=5", "seed=6"])],
+    ("subdir", "more", "name"),
+    [
+        ("s${seed}", [], "s6"),
+        ("${hydra.job.override_dirname}", [], "agent=dqn,seed=6"),
+        ("${hydra:job.override_dirname}", [f"{DIRNAME}.exclude_keys=[agent]"], "seed=6"),
+        ("${hydra.job.override_dirname}", [f"{DIRNAME}.kv_sep=-"], "agent-dqn,seed-6"),
+        ("${hydra.job.override_dirname}", [f"{DIRNAME}.item_sep=_"], "agent=dqn_seed=6"),
+        ("${hydra:runtime.choices.agent}_${hydra:job.num}_${hydra.job.id}", [], "dqn_1_1"),
+    ],
 )
-def test_folders_may_be_named_after_settings(subdir, names):
-    _, jobs = planned(f"hydra.sweep.subdir={subdir}", "seed=5,6")
-    assert [job.folder.path.name for job in jobs] == names
+def test_folders_may_be_named_after_settings(subdir, more, name):
+    _, (first, second) = planned(f"hydra.sweep.subdir={subdir}", "seed=5,6", "agent=dqn", *more)
+    assert first.folder.path.name == name.replace("6", "5").replace("1", "0")
+    assert second.folder.path.name == name
+
+
+def test_settings_may_be_taken_from_hydras():
+    _, jobs = planned("agent=dqn,ddqn", "name=${hydra:runtime.choices.agent}")
+    assert [job.config["name"] for job in jobs] == ["dqn", "ddqn"]
+    launch = Launch(["env.id=Taxi-v4", "hydra.run.dir=${hydra:job.override_dirname}"])
+    assert launch.folder("run") == Path("env.id=Taxi-v4,env=gym")
+
+
+@pytest.mark.parametrize(
+    ("word", "message"),
+    [
+        ("+hydra.job.env_set.A=1", "env_set would have no effect. Set the variables in the shell"),
+        ("hydra.job.env_copy=[PATH,NOT_SET]", "env_copy names 'NOT_SET'"),
+        ("hydra.job.chdir=true", "chdir would have no effect"),
+        ("hydra.output_subdir=null", "output_subdir would have no effect"),
+        ("+hydra.callbacks.mine._target_=a.B", "callbacks would have no effect"),
+        ("hydra.verbose=true", "verbose would have no effect"),
+        ("seed=${hydra:job.num}", "seed cannot use hydra.job.num"),
+    ],
+)
+def test_a_setting_of_hydras_that_rlrun_cannot_honour_is_refused(word, message):
+    with pytest.raises(UserError, match=message):
+        planned("hydra.job.env_copy=[PATH]", "hydra.job.chdir=false", word)
+
+
+def test_a_large_sweep_keeps_within_slurms_limits(monkeypatch):
+    submitit = pytest.importorskip("submitit")
+    plan, (job,) = planned("hydra/launcher=slurm")
+    executor, sizes, queue = Mock(), [], []
+
+    def map_array(function, jobs):
+        sizes.append(len(jobs))
+        queue.extend(Submitted() for _ in jobs)
+        assert len(queue) <= 5000
+        return queue[-len(jobs) :]
+
+    class Submitted:
+        def done(self):
+            return len(sizes) >= 5
+
+        def result(self):
+            return queue.pop()
+
+    executor.map_array = map_array
+    monkeypatch.setattr(submitit, "AutoExecutor", Mock(return_value=executor))
+    monkeypatch.setattr("rlrun.experiments.cluster.memory_bytes", lambda spec: 0)
+    monkeypatch.setattr(time, "sleep", lambda seconds: None)
+    ended = list(filter(None, Cluster(plan).run([job] * 6500, StopRequest())))
+    assert (len(ended), sizes) == (6500, [1000] * 6 + [500])
+    asked = [call.kwargs for call in executor.update_parameters.call_args_list]
+    assert sum(each["slurm_array_parallelism"] for each in asked[:5]) == 255
+
+
+@pytest.mark.parametrize("then", ["SIGUSR2", "nothing"])
+def test_a_clusters_job_saves_at_sigterm_and_stays_to_be_requeued(monkeypatch, then):
+    _, (job,) = planned(*SHORT)
+    statuses_waiting = []
+
+    def as_submitit_does(number, frame):
+        if number == signal.SIGUSR2:
+            raise SystemExit("requeued")
+
+    def wait(seconds):
+        statuses_waiting.extend(statuses())
+        if then == "SIGUSR2":
+            signal.raise_signal(signal.SIGUSR2)
+
+    monkeypatch.setattr(Observer, "started", lambda *_: signal.raise_signal(signal.SIGTERM))
+    monkeypatch.setattr("rlrun.experiments.worker.set_up_process", lambda: None)
+    monkeypatch.setattr(time, "sleep", wait)
+    ending = pytest.raises(SystemExit, match="requeued") if then == "SIGUSR2" else nullcontext()
+    with handling_stops(as_submitit_does), ending:
+        Requeued()(job)
+    assert (statuses_waiting, record("sweep/0")["saved"]) == (["interrupted"], True)
+    assert statuses() == ["interrupted" if then == "SIGUSR2" else "finished"]
+
+
+ORPHANING = """
+import os, signal
+from tests.cases import Sign
+
+class Orphaning(Sign):
+    def pay(self, action):
+        self.lifetime = getattr(self, "lifetime", 0) + 1
+        if self.lifetime == 500:
+            if not (simulator := os.fork()):
+                signal.signal(signal.SIGTERM, signal.SIG_DFL)
+                signal.pause()
+            print(simulator, file=open("simulator", "w"), flush=True)
+            os.kill(os.getpid(), signal.SIGKILL)
+        return 0.0
+"""
+
+
+def test_a_worker_that_dies_is_noticed_though_its_simulator_lives_on():
+    Path("orphaning.py").write_text(ORPHANING)
+    try:
+        with pytest.raises(UserError, match="killed by signal 9"):
+            rlrun(*SWEEP, "env.id=orphaning:Orphaning", *BRIEF)
+    finally:
+        os.kill(int(Path("simulator").read_text()), signal.SIGKILL)
 
 
 def test_a_clusters_job_asks_for_what_it_needs_whatever_this_machine_has():
@@ -186,11 +305,8 @@ def test_a_search_resumes_averages_seeds_and_confirms_its_best(capsys):
     search += ("+env.kwargs.pay=range(2,4)", "agent.lr=tag(log,interval(1e-4,1e-2))")
     rlrun(*SWEEP[:2], *search, "hydra.sweeper.n_trials=2")
     first = contents("sweep/0")
-    plan = Plan.read(Path("sweep"))
-    plan.search["n_trials"] = 6  # As if it had been stopped after two.
-    plan.write()
     capsys.readouterr()
-    rlrun("resume", "sweep")
+    rlrun("resume", "sweep", "hydra.sweeper.n_trials=6")
     assert contents("sweep/0") == first
     runs = [record(f"sweep/{job}") for job in range(12)]
     assert {run["config"]["env"]["kwargs"]["pay"] for run in runs} == {2, 3}
