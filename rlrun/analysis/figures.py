@@ -1,7 +1,5 @@
 """From run folders to a saved figure, and to the numbers in it."""
 
-import csv
-import io
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -15,7 +13,7 @@ from rlrun.analysis import across, curves, labels
 from rlrun.analysis.drawing import draw_figure
 from rlrun.analysis.groups import load_environments
 from rlrun.analysis.panels import Panel, View, make_panels
-from rlrun.analysis.table_files import spreadsheet_cell
+from rlrun.analysis.table_files import csv_text
 from rlrun.errors import UserError, suggest
 from rlrun.runs.files import replacing
 from rlrun.runs.tables import Warn
@@ -39,7 +37,6 @@ STYLE: dict = {
     "lines.linewidth": 1.4,
     "lines.markersize": 3.2,
     "pdf.fonttype": 42,  # Publishers refuse the default, Type 3.
-    "savefig.dpi": 150,
     "svg.fonttype": "none",
 }
 
@@ -60,10 +57,8 @@ class Plot:
 def compose_figure(paths: Sequence[Path], plot: Plot, warn: Warn) -> tuple[Figure, list[Panel]]:
     environments = load_environments(paths, warn)
     if plot.aggregate:
-        panels, names = (
-            [across.normalise(environments, warn).panel()],
-            ("share", "normalised_return"),
-        )
+        panels = [across.normalise(environments, warn).panel()]
+        names = "share", "normalised_return"
     else:
         if len(environments) > MAX_PANELS:
             warn(f"Drawing the first {MAX_PANELS} of {len(environments)} environments.")
@@ -110,19 +105,13 @@ def caption(panels: Sequence[Panel]) -> str:
 
 def save_data(panels: Sequence[Panel], out: Path) -> None:
     """A row for each point that is drawn, and for each horizontal line."""
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["panel", "label", "metric", "x", "y", "low", "high", "seeds"])
+    rows: list[tuple] = [("panel", "label", "metric", "x", "y", "low", "high", "seeds")]
     for panel in panels:
-        rows: list[tuple] = []
         for series in panel.series:
-            line = series.line
-            points = zip(
-                *(a.tolist() for a in (line.x, line.y, line.low, line.high, line.present)),
-                strict=True,
-            )
-            rows += [(series.label, series.column, *p) for p in points if not math.isnan(p[1])]
-        rows += [(name, "level", None, y, None, None, None) for name, y in panel.levels.items()]
-        writer.writerows(map(spreadsheet_cell, (panel.title, *row)) for row in rows)
+            line, names = series.line, (panel.title, series.label, series.column)
+            columns = (a.tolist() for a in (line.x, line.y, line.low, line.high, line.present))
+            rows += [(*names, *p) for p in zip(*columns, strict=True) if not math.isnan(p[1])]
+        for name, y in panel.levels.items():
+            rows.append((panel.title, name, "level", None, y, None, None, None))
     with replacing(out) as file:
-        file.write(text.getvalue().encode())
+        file.write(csv_text(rows).encode())

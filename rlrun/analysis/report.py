@@ -2,63 +2,61 @@
 
 import math
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from rich.table import Column
 
 from rlrun.analysis.ranking import Ranking, Standing, verdict
 from rlrun.analysis.statistics import MIN_SEEDS_FOR_INTERVAL
+from rlrun.analysis.text_table import lay_out
 
 SEEDS_FOR_SOUND_INTERVAL = 10
-GAP = "  "
 MISSING = "-"
 
 
 def as_text(rankings: Sequence[Ranking], width: int) -> str:
-    blocks = [_block(ranking, width) for ranking in rankings]
+    wrap = partial(textwrap.fill, width=width, break_on_hyphens=False)
+    blocks = []
+    for ranking in rankings:
+        title = ranking.title + (f" (solved {ranking.goal})" if ranking.goal else "")
+        notes = map(wrap, filter(None, [verdict(ranking.rows), *ranking.notes]))
+        blocks.append("\n".join([wrap(title), *_table(ranking.rows, width, wrap), *notes]))
     rows = [row for ranking in rankings for row in ranking.rows]
-    methods = _wrap(" ".join(_methods(rows, rankings[0].method)), width)
-    return "\n\n".join("\n".join(lines) for lines in [*blocks, methods] if lines)
+    return "\n\n".join([*blocks, wrap(" ".join(_methods(rows, rankings[0].method)))])
 
 
-def _block(ranking: Ranking, width: int) -> list[str]:
-    title = ranking.title + (f" (solved {ranking.goal})" if ranking.goal else "")
-    notes = [
-        line
-        for note in (verdict(ranking.rows), *ranking.notes)
-        for line in _wrap(note or "", width)
-    ]
-    return [*_wrap(title, width), *_table(ranking.rows, width), *notes]
+def _table(rows: list[Standing], width: int, wrap: Callable[[str], str]) -> list[str]:
+    """Where the rows are too wide, each one's label goes above its figures."""
+    names, figures = figures_of(rows)
+    columns = [Column(name, justify="right") for name in names]
+    words = [(str(row.rank or MISSING), row.label, _tally(row)) for row in rows]
+    header, *body = lay_out(
+        [Column("#", justify="right"), Column("Config"), *map(Column.copy, columns), Column()],
+        ([*said[:2], *cells, said[2]] for said, cells in zip(words, figures, strict=True)),
+    )
+    if max(map(len, [header, *body])) > width:
+        header, *lines = lay_out([Column("#  Config"), *columns], (["", *f] for f in figures))
+        body = []
+        for (rank, label, tally), line in zip(words, lines, strict=True):
+            body += filter(None, [wrap(f"{rank}  {label}"), line, tally and tally.rjust(len(line))])
+    return [header, "-" * len(header), *body]
 
 
-def _table(rows: list[Standing], width: int) -> Iterator[str]:
-    """Aligned columns. A label too long for its column takes the lines above its figures."""
-    cells = [cells_of(row) for row in rows]
-    shown = filled_columns(cells)
-    widths = {name: max(len(name), *(len(row[name]) for row in cells)) for name in shown}
-    rank_width = len(str(len(rows)))
-    indent = " " * rank_width + GAP
-    room = width - len(indent) - sum(len(GAP) + column for column in widths.values())
-    label_width = max(len("Config"), min(room, max(len(row.label) for row in rows)))
-
-    def lines(rank: object, label: str, figures: dict[str, str]) -> list[str]:
-        start = f"{rank:>{rank_width}}{GAP}"
-        numbers = "".join(GAP + figures[name].rjust(widths[name]) for name in shown)
-        if len(label) <= label_width:
-            return [start + label.ljust(label_width) + numbers]
-        return [*_wrap(label, width, start, indent), indent + " " * label_width + numbers]
-
-    (header,) = lines("#", "Config", {name: name for name in shown})
-    yield from (header, "-" * len(header))
-    for row, figures in zip(rows, cells, strict=True):
-        *above, last = lines(row.rank or MISSING, row.label, figures)
-        missing = {"failed": row.failed, "unfinished": row.unfinished}
-        tally = ", ".join(f"{count} {state}" for state, count in missing.items() if count)
-        fits = len(last) + len(tally) + 4 <= width
-        yield from (*above, last + (f"{GAP}({tally})" if tally and fits else ""))
-        if tally and not fits:
-            yield f"{indent}({tally})"
+def _tally(row: Standing) -> str:
+    missing = {"failed": row.failed, "unfinished": row.unfinished}
+    tally = ", ".join(f"{count} {state}" for state, count in missing.items() if count)
+    return tally and f"({tally})"
 
 
-def cells_of(row: Standing) -> dict[str, str]:
+def figures_of(rows: Sequence[Standing]) -> tuple[list[str], list[list[str]]]:
+    """The columns that some row can fill, and each row's cells in them."""
+    cells = list(map(_cells, rows))
+    names = [name for name in cells[0] if any(row[name] != MISSING for row in cells)]
+    return names, [[row[name] for name in names] for row in cells]
+
+
+def _cells(row: Standing) -> dict[str, str]:
     return {
         "Seeds": str(row.seeds),
         "Score": _number(row.score, 4),
@@ -70,10 +68,6 @@ def cells_of(row: Standing) -> dict[str, str]:
         "Secs": _number(row.seconds_to_solve, 3),
         "Overest": _number(row.overestimation, 3),
     }
-
-
-def filled_columns(cells: list[dict[str, str]]) -> list[str]:
-    return [name for name in cells[0] if any(row[name] != MISSING for row in cells)]
 
 
 def _number(value: float, digits: int) -> str:
@@ -101,9 +95,3 @@ def _methods(rows: list[Standing], method: str) -> Iterator[str]:
         yield "Steps, Secs: median until a run stayed solved."
     if any(not math.isnan(row.overestimation) for row in rows):
         yield "Overest: predicted minus realised value at the last evaluation."
-
-
-def _wrap(text: str, width: int, first: str = "", rest: str = "") -> list[str]:
-    return textwrap.wrap(
-        text, width, initial_indent=first, subsequent_indent=rest, break_on_hyphens=False
-    )

@@ -4,11 +4,11 @@ import csv
 import io
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from rlrun.analysis.ranking import Ranking, Standing
-from rlrun.analysis.report import cells_of, filled_columns
+from rlrun.analysis.report import figures_of
 from rlrun.errors import UserError
 from rlrun.runs.files import replacing
 
@@ -17,7 +17,7 @@ LATEX_WORDS |= {"<": "less", ">": "greater", "|": "bar"}
 
 
 def write_table(rankings: Sequence[Ranking], path: Path) -> None:
-    writers = {".csv": _csv, ".txt": _csv, "": _csv, ".md": _markdown, ".tex": _latex}
+    writers = {".csv": _csv, ".md": _markdown, ".tex": _latex}
     if path.suffix.lower() not in writers:
         raise UserError(f"Cannot write a table as {path.name}. End the name in .csv, .md or .tex")
     text = writers[path.suffix.lower()](rankings)
@@ -27,15 +27,17 @@ def write_table(rankings: Sequence[Ranking], path: Path) -> None:
 
 def _csv(rankings: Sequence[Ranking]) -> str:
     records = [_record(ranking.title, row) for ranking in rankings for row in ranking.rows]
+    return csv_text([records[0], *(record.values() for record in records)])
+
+
+def csv_text(rows: Iterable[Iterable[object]]) -> str:
     text = io.StringIO()
-    writer = csv.DictWriter(text, list(records[0]), lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(records)
+    csv.writer(text, lineterminator="\n").writerows(map(_spreadsheet_cell, row) for row in rows)
     return text.getvalue()
 
 
 def _record(title: str, row: Standing) -> dict[str, object]:
-    record = {
+    return {
         "environment": title,
         "rank": row.rank,
         "configuration": row.label,
@@ -51,10 +53,9 @@ def _record(title: str, row: Standing) -> dict[str, object]:
         "seconds_to_solve": row.seconds_to_solve,
         "overestimation": row.overestimation,
     }
-    return {name: spreadsheet_cell(value) for name, value in record.items()}
 
 
-def spreadsheet_cell(value: object) -> object:
+def _spreadsheet_cell(value: object) -> object:
     if isinstance(value, str) and value.lstrip('" ').startswith(("=", "+", "-", "@")):
         return f"'{value}"  # Or a spreadsheet would run it as a formula.
     return None if isinstance(value, float) and not math.isfinite(value) else value
@@ -62,9 +63,9 @@ def spreadsheet_cell(value: object) -> object:
 
 def _grid(rankings: Sequence[Ranking]) -> list[list[str]]:
     """The header, then the figures that are printed."""
-    rows = [(each.title, row.label, cells_of(row)) for each in rankings for row in each.rows]
-    shown = filled_columns([cells for _, _, cells in rows])
-    body = [[title, label, *map(cells.__getitem__, shown)] for title, label, cells in rows]
+    shown, figures = figures_of([row for each in rankings for row in each.rows])
+    named = ([each.title, row.label] for each in rankings for row in each.rows)
+    body = [names + cells for names, cells in zip(named, figures, strict=True)]
     return [["Environment", "Configuration", *shown], *body]
 
 

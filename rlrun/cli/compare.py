@@ -2,35 +2,22 @@
 
 import argparse
 import shutil
-import sys
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 
-from rlrun.cli.paths import add_label_argument, add_paths_argument, named_or_newest
+from rlrun.cli.paths import named_or_newest
+from rlrun.cli.plot import add_shared_arguments, warn
 from rlrun.errors import UserError
 
 MIN_WIDTH = 40
-PIPED_SIZE = (100_000, 0)  # So that a file has one line a row.
 SCORE = "return_mean"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_paths_argument(parser)
-    add = parser.add_argument
-    add(
-        "--metric",
-        default=SCORE,
-        metavar="NAME",
-        help="rank by this column of eval.csv, highest first",
-    )
-    add(
-        "--aggregate",
-        action="store_true",
-        help="one table of normalised scores, across environments",
-    )
-    add_label_argument(parser)
-    add("--out", "--csv", type=Path, metavar="FILE", help="also write a .csv, .md or .tex")
+    add_shared_arguments(parser)
+    add, ranked_by = parser.add_argument, "rank by this column of eval.csv, highest first"
+    add("--metric", default=SCORE, metavar="NAME", help=ranked_by)
+    add("--out", type=Path, metavar="FILE", help="also write a .csv, .md or .tex")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -50,8 +37,8 @@ def print_table(
     from rlrun.analysis import across, ranking, report
     from rlrun.analysis.groups import load_environments
     from rlrun.analysis.table_files import write_table
+    from rlrun.analysis.text_table import UNLIMITED
 
-    warn = partial(print, file=sys.stderr)
     environments = load_environments(paths, warn)
     if aggregate:
         rankings = [ranking.rank_across(across.normalise(environments, warn))]
@@ -60,4 +47,5 @@ def print_table(
     ranking.relabel(rankings, renames)
     if out:
         write_table(rankings, out)
-    print(report.as_text(rankings, max(MIN_WIDTH, shutil.get_terminal_size(PIPED_SIZE).columns)))
+    width = shutil.get_terminal_size((UNLIMITED, 0)).columns
+    print(report.as_text(rankings, max(MIN_WIDTH, width)))

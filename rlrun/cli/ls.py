@@ -4,7 +4,10 @@ import argparse
 import sys
 from pathlib import Path
 
+from rich.table import Column
+
 from rlrun.analysis.listing import COLUMNS, listing
+from rlrun.analysis.text_table import UNLIMITED, lay_out
 from rlrun.runs.finding import OUTPUTS
 
 
@@ -13,18 +16,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from rich.console import Console
-    from rich.table import Column, Table
-    from rich.text import Text
-
-    rows = listing(args.path)
-    columns = (
-        Column(name, overflow="fold", no_wrap=name in ("Score", "Folder")) for name in COLUMNS
-    )
-    table = Table(*columns, box=None, pad_edge=False)
-    for row in rows:
-        table.add_row(*map(Text, row))
-    console = Console(width=None if sys.stdout.isatty() else 100_000)
-    with console.capture() as captured:
-        console.print(table)
-    print(*map(str.rstrip, captured.get().splitlines()), sep="\n")
+    columns = (Column(n, overflow="fold", no_wrap=n in ("Score", "Folder")) for n in COLUMNS)
+    width = None if sys.stdout.isatty() else UNLIMITED
+    print(*lay_out(columns, listing(args.path), width), sep="\n")

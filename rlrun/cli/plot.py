@@ -33,8 +33,16 @@ def baseline(text: str) -> tuple[str, float]:
     return name, float(score)
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
+    """With `compare`."""
     add_paths_argument(parser)
+    add_label_argument(parser)
+    help = "one result across environments, from normalised scores"
+    parser.add_argument("--aggregate", action="store_true", help=help)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_shared_arguments(parser)
     add = parser.add_argument
     add(
         "--metric",
@@ -46,13 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--x", choices=("step", "episode", "seconds"), default=DEFAULT_X, help="the horizontal axis"
     )
-    add(
-        "--aggregate",
-        action="store_true",
-        help="one panel of normalised scores, across environments",
-    )
     add("--title", metavar="TEXT")
-    add_label_argument(parser)
     add("--size", type=size, metavar="WxH", help="in inches, such as 3.3x2.6")
     add(
         "--baseline",

@@ -1,9 +1,9 @@
 """The one runner: it carries out the jobs of a grid, a search or a resume, here or on a cluster."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, closing, suppress
 from time import monotonic
-from typing import Any, Protocol
+from typing import Any
 
 from rlrun.config import differences
 from rlrun.errors import UserError
@@ -13,41 +13,25 @@ from rlrun.experiments.worker import Outcome
 from rlrun.runs.folder import Record
 from rlrun.runs.plan import Plan
 from rlrun.training.job import Job, record_ending
-from rlrun.training.signals import StopRequest, deferring_stops
-from rlrun.training.spec import RunSpec
+from rlrun.training.signals import deferring_stops
 
 POLL_SECONDS = 1.0
 
 Progress = Callable[[int, int, int, int], None]  # Steps and their total, then jobs and theirs.
 
 
-class Backend(Protocol):
-    def check(self, spec: RunSpec) -> None:
-        """Refuse a job that could not run there."""
-
-    def run(self, jobs: Sequence[Job], stop: StopRequest) -> Iterator[tuple[Job, Outcome] | None]:
-        """Gives each job as it ends, and None now and then."""
-
-    def close(self) -> None: ...
-
-
 class Runner:
     def __init__(self, plan: Plan, progress: Progress = lambda *_: None) -> None:
         self._plan, self.progress = plan, progress
+        # Each `check`s that a job could run there. `run` gives jobs as they end, and None between.
         on_cluster = "cluster" in plan.launcher
-        self._backend: Backend = (
-            Cluster(plan) if on_cluster else Pool(plan.launcher.get("n_jobs", 1))
-        )
+        self._backend = Cluster(plan) if on_cluster else Pool(plan.launcher.get("n_jobs", 1))
         self.check = self._backend.check
         self.failures: dict[Any, str] = {}  # By folder.
 
-    @contextmanager
-    def running(self) -> Iterator[None]:
+    def running(self) -> AbstractContextManager[object]:
         """Workers are kept from one call of `run` to the next."""
-        try:
-            yield
-        finally:
-            self._backend.close()
+        return closing(self._backend)
 
     def run(self, jobs: Sequence[Job]) -> list[float | None]:
         """Each job's score, or None if it failed. A signal saves the jobs and raises Stopped."""
@@ -75,11 +59,9 @@ class Runner:
             self.failures[job.folder] = outcome.error
         # A process that dies, or is killed for hanging, cannot say so itself.
         with suppress(UserError), job.folder.locked():
-            has_record = job.folder.holds_run()
-            record = (
-                job.folder.read_record() if has_record else Record(job.config, chosen=job.chosen)
-            )
-            if record.status == "running" and (has_record or outcome.error):
+            found = _record(job)
+            record = found or Record(job.config, chosen=job.chosen)
+            if record.status == "running" and (found or outcome.error):
                 error = UserError(outcome.error) if outcome.error else KeyboardInterrupt()
                 record_ending(job.folder, record, error)
 
@@ -88,13 +70,18 @@ def _length(job: Job) -> int:
     return job.spec.config.schedule.total_steps
 
 
+def _record(job: Job) -> Record | None:
+    return job.folder.read_record() if job.folder.holds_run() else None
+
+
 def _step(job: Job) -> int:
     with suppress(UserError):
-        return job.folder.read_record().step if job.folder.holds_run() else 0
+        return job.folder.read_record().step
     return 0
 
 
 def _finished_score(job: Job) -> float | None:
-    record = job.folder.read_record() if job.folder.holds_run() else None
-    done = record and record.status == "finished" and not differences(record.config, job.config)
-    return record.final_return if record and done else None
+    record = _record(job)
+    if record and record.status == "finished" and not differences(record.config, job.config):
+        return record.final_return
+    return None

@@ -20,7 +20,7 @@ def compare(tmp_path, capsys, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
 
     def compare():
-        dispatch(["compare", str(tmp_path), "--csv", str(tmp_path / "table.csv")])
+        dispatch(["compare", str(tmp_path), "--out", str(tmp_path / "table.csv")])
         with (tmp_path / "table.csv").open(encoding="utf-8") as file:
             return capsys.readouterr().out, list(csv.DictReader(file))
 
@@ -70,7 +70,7 @@ def test_a_lucky_evaluation_along_the_way_is_not_solved(tmp_path, compare):
 def test_a_table_has_the_format_that_its_name_says(tmp_path):
     write_run(tmp_path / "0", settings={"env.name": "a_b%&$|"}, scores=[7])
     for name in ("t.tex", "t.md"):
-        dispatch(["compare", "0", "--csv", name])
+        dispatch(["compare", "0", "--out", name])
     assert (
         r"{a\_b\%\&\$\textbar{}} & {agent=ddqn network=mlp} & {1} & {7}"
         in Path("t.tex").read_text()
