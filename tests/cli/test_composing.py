@@ -5,6 +5,8 @@ import pytest
 import yaml
 
 from rlrun.errors import UserError
+from rlrun.experiments.launch import Launch
+from rlrun.experiments.sweep import plan_run
 from rlrun.presets import GROUPS, choices
 from rlrun.runs.migrations import FORMAT_1_BEHAVIOUR
 from rlrun.validation import parse_config
@@ -28,10 +30,13 @@ def own_file(name, text, encoding="utf-8"):
     path.write_bytes(text.encode(encoding))
 
 
+def planned(*overrides):
+    """With the values that follow from the environment, as a run would record it."""
+    return plan_run(Launch(overrides)).config
+
+
 def test_the_default_is_double_dqn_on_puckworld():
-    bare = record(train("bare", "schedule.total_steps=50"))
-    named = train("named", "schedule.total_steps=50", "env=puckworld", "agent=ddqn", "network=mlp")
-    assert bare["config"] == record(named)["config"]
+    assert planned() == planned("env=puckworld", "agent=ddqn", "network=mlp")
 
 
 @pytest.mark.parametrize("env", sorted(set(choices("env")) - {"gym"}))
@@ -52,12 +57,10 @@ def test_the_command_line_beats_tuned_settings_and_keeps_the_rest(compose, tunin
 
 @pytest.mark.parametrize("named", [(), ("env=puckworld",), ("env=acrobot",), ("+recipe=plain",)])
 def test_another_id_brings_its_own_name_and_threshold(named):
-    run = train("run", *named, "env.id=CartPole-v1", "schedule.total_steps=4")
-    config = record(run)["config"]
+    config = planned(*named, "env.id=CartPole-v1")
     assert (config["env"]["name"], config["env"]["solved_return"]) == ("gym", 475)
     if not named:
-        gym = train("gym", "env=gym", "env.id=CartPole-v1", "schedule.total_steps=4")
-        assert config == record(gym)["config"]
+        assert config == planned("env=gym", "env.id=CartPole-v1")
 
 
 def test_a_kind_of_network_is_the_same_by_either_name(compose):
@@ -66,7 +69,7 @@ def test_a_kind_of_network_is_the_same_by_either_name(compose):
 
 def test_plain_turns_every_addition_off_and_either_kind_of_target_can_be_asked_for():
     def agent(*overrides):
-        config = record(train(str(len(list(Path().iterdir()))), *SHORT, *overrides))["config"]
+        config = planned(*SHORT, *overrides)
         return config["agent"] | config["network"] | config["schedule"]
 
     plain, old = agent("+recipe=plain"), FORMAT_1_BEHAVIOUR

@@ -28,6 +28,7 @@ SchedulerParameters=requeue_delay=1
 AuthInfo=cred_expire=5
 PreemptType=preempt/partition_prio
 PreemptMode=REQUEUE
+KillWait=5
 StateSaveLocation={folder}/state
 SlurmdSpoolDir={folder}/spool
 SlurmctldPidFile={folder}/slurmctld.pid

@@ -1,8 +1,7 @@
 import os
-import shutil
 import signal
 import time
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from unittest.mock import Mock
 
@@ -21,7 +20,6 @@ from rlrun.training.observer import Observer
 from rlrun.training.signals import StopRequest, handling_stops
 from tests.running import (
     ENVIRONMENT,
-    ROOT,
     SHORT,
     case,
     contents,
@@ -40,7 +38,7 @@ SWEEP = ("-m", "hydra.sweep.dir=sweep", "hydra.launcher.n_jobs=2")
 BRIEF = ("schedule.total_steps=600", "schedule.eval_every=0")
 
 
-def test_jobs_give_the_same_results_as_alone():
+def test_jobs_give_the_same_results_as_alone(capsys):
     # The convolution shows whether a worker's thread count reaches the results.
     common = (
         "env=puckworld",
@@ -48,41 +46,58 @@ def test_jobs_give_the_same_results_as_alone():
         "schedule.eval_every=0",
         "schedule.eval_episodes=1",
     )
-    ended = finish(start(*SWEEP, *common, "network=mlp,cnn", "seed=0,1"))
-    assert ended.returncode == 0, ended.stderr
-    assert "network=cnn" in ended.stdout
-    assert ended.stdout.endswith("Sweep folder: sweep\n")
+    # These go first, or two workers would each compile the kernels.
+    alone = [train(kind, *common, f"network={kind}", "seed=1") for kind in ("mlp", "cnn")]
+    rlrun(*SWEEP, *common, "network=mlp,cnn", "seed=0,1")
+    out = capsys.readouterr().out
+    assert "network=cnn" in out
+    assert out.endswith("Sweep folder: sweep\n")
     assert Path("sweep/rewards.png").exists()
-    assert results("sweep/1") == results(train("mlp", *common, "network=mlp", "seed=1"))
-    assert results("sweep/3") == results(train("cnn", *common, "network=cnn", "seed=1"))
+    assert [results("sweep/1"), results("sweep/3")] == list(map(results, alone))
 
 
 def statuses(sweep="sweep"):
     return [record(job.parent)["status"] for job in sorted(Path(sweep).glob("*/run.json"))]
 
 
-def test_failures_in_a_users_environment_are_listed_and_stop_no_other_job(tmp_path, monkeypatch):
+FAILING = """
+from tests import cases, probes
+
+def make(how):
+    return cases.Breaks(how) if how in ("die", "exit") else probes.Faulty(fault=how)
+"""
+
+
+def test_jobs_that_fail_exit_or_die_are_listed_and_stop_no_other(tmp_path, monkeypatch):
     (too_long_for_a_socket := tmp_path / ("t" * 100)).mkdir()
     monkeypatch.setitem(ENVIRONMENT, "TMPDIR", str(too_long_for_a_socket))
-    shutil.copy(ROOT / "tests/probes.py", "my_module.py")
-    env = ("env=gym", "env.id=my_module:Faulty", "+env.kwargs.fault=raise,reward,none")
-    ended = finish(start(*SWEEP, *env, "schedule.total_steps=400", "hydra.launcher.n_jobs=1"))
-    assert (ended.returncode, statuses()) == (1, ["failed", "failed", "finished"])
-    assert "Traceback" in ended.stderr
-    *_, first, second = ended.stderr.splitlines()
-    assert "sweep/0: ZeroDivisionError" in first
-    assert "sweep/1: Stopped at step 300" in second
-
-
-@pytest.mark.parametrize("launcher", ["hydra.launcher.n_jobs=1", "hydra/launcher=submitit_local"])
-def test_a_job_that_exits_or_dies_fails_by_name_and_the_rest_finish(launcher):
-    ended = finish(start(*SWEEP[:2], launcher, *case("Breaks", how="die,exit,no"), *BRIEF))
-    assert (ended.returncode, statuses()) == (1, ["failed", "failed", "finished"])
-    assert "Traceback" not in ended.stderr
+    Path("my_module.py").write_text(FAILING)
+    env = ("env.id=my_module:make", "+env.kwargs.how=raise,reward,die,exit,none")
+    ended = finish(start(*SWEEP, *env, *BRIEF, "hydra.launcher.n_jobs=1"))
+    assert (ended.returncode, statuses()) == (1, ["failed"] * 4 + ["finished"])
+    assert ended.stderr.count("Traceback") == ended.stderr.count("sweep/0:\nTraceback") == 1
     assert "Sweep folder" in ended.stdout
-    *_, first, second = ended.stderr.splitlines()
-    assert first.startswith("  sweep/0: ")
-    assert second == "  sweep/1: The environment or network called sys.exit()."
+    *_, raised, bad_reward, died, exited = ended.stderr.splitlines()
+    assert "sweep/0: ZeroDivisionError" in raised
+    assert "sweep/1: Stopped at step 300" in bad_reward
+    assert died.startswith("  sweep/2: Its process was killed by signal 9")
+    assert exited == "  sweep/3: The environment or network called sys.exit()."
+
+
+def test_a_clusters_job_that_exits_or_dies_fails_by_name_and_the_rest_finish(monkeypatch, capfd):
+    submitit = pytest.importorskip("submitit")
+    monkeypatch.setattr(submitit.Job, "_results_timeout_s", 1)  # It waits 15 for the dead job's.
+    monkeypatch.setenv("PYTHONPATH", ENVIRONMENT["PYTHONPATH"])
+    jobs = ("hydra/launcher=submitit_local", *case("Breaks", how="die,exit,no"), *BRIEF)
+    with pytest.raises(UserError) as raised:
+        rlrun(*SWEEP[:2], *jobs)
+    assert statuses() == ["failed", "failed", "finished"]
+    out, err = capfd.readouterr()
+    assert "Traceback" not in err
+    assert "Sweep folder" in out
+    _, died, exited = str(raised.value).splitlines()
+    assert died.startswith("  sweep/0: ")
+    assert exited == "  sweep/1: The environment or network called sys.exit()."
 
 
 def test_a_single_run_that_exits_fails():
@@ -92,15 +107,21 @@ def test_a_single_run_that_exits_fails():
 
 
 def gone(processes):
-    _, alive = psutil.wait_procs(processes, timeout=3)
-    return all(process.status() == psutil.STATUS_ZOMBIE for process in alive)
+    def is_running(process):
+        with suppress(psutil.NoSuchProcess):
+            return process.status() != psutil.STATUS_ZOMBIE
+
+    deadline = time.monotonic() + 3
+    while any(map(is_running, processes)) and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return not any(map(is_running, processes))
 
 
 @pytest.mark.parametrize("blow", ["ctrl-c", "killed parent"])
 def test_a_stopped_sweep_saves_leaves_no_process_and_resume_finishes_it(blow):
     job = (*probe("Constant", length=5, delay=0.001), "schedule.total_steps=600")
     job += ("schedule.log_every=50", "schedule.eval_every=0", "schedule.eval_episodes=1")
-    process = start(*SWEEP, *job, "seed=0,1,2,3")
+    process = start(*SWEEP, *job, "seed=0,1,2")
     wait_until(lambda: has_trained("sweep/0") or has_trained("sweep/1"), process)
     children = psutil.Process(process.pid).children(recursive=True)
     os.killpg(process.pid, signal.SIGINT) if blow == "ctrl-c" else process.kill()
@@ -110,10 +131,10 @@ def test_a_stopped_sweep_saves_leaves_no_process_and_resume_finishes_it(blow):
     assert "Traceback" not in ended.stderr
     assert gone(children)
     assert set(statuses()) == {"interrupted"}
-    assert not Path("sweep/3/run.json").exists()
+    assert not Path("sweep/2/run.json").exists()
 
-    rlrun("resume", "sweep", "hydra.launcher.n_jobs=1")
-    assert statuses() == ["finished"] * 4
+    rlrun("resume", "sweep", "hydra.launcher.n_jobs=3")
+    assert statuses() == ["finished"] * 3
     assert results("sweep/0") == results(train("alone", *job))
 
 
