@@ -82,7 +82,7 @@ def test_a_users_own_choice_of_precision_is_set_aside_and_put_back(part, precisi
         return cudnn.conv.fp32_precision, cudnn.rnn.fp32_precision, cudnn.deterministic
 
     try:
-        cudnn.allow_tf32 = precision != "ieee"  # Or these layers would not follow the choice.
+        cudnn.conv.fp32_precision = cudnn.rnn.fp32_precision = "none"  # They follow their owner.
         owner.fp32_precision = precision
         before = settings()
         with reproducibly(1):
