@@ -43,6 +43,7 @@ class EnvConfig:
     action_mask: Literal["auto", "none"] = "auto"
     max_episode_steps: Many | None = None
     num_envs: Few = 1
+    board: Literal["auto"] | bool = "auto"
     scaling: Literal["auto", "none"] = "auto"
     input_scale: list[float] | None = None
     frame_size: Few | None = None
@@ -62,16 +63,21 @@ class AgentConfig:
     replay_capacity: Count = 200_000
     n_step: Count = 3
     cut_returns: bool = True
-    loss: str = "huber"
+    cut_at_rewards: bool = False
+    loss: str = "mse"
     huber_delta: Literal["auto"] | Positive = "auto"
     advantage_learning: Fraction = 0.8
     normalize_inputs: bool = True
     normalize_values: bool = True
+    input_limit: Positive | None = None
+    stay_persistence: Fraction = 0.9
     target_tau: Literal["auto"] | Rate | None = "auto"
     max_grad_norm: Positive | None = None
     adam_eps: Positive = 1e-8
     exploration_hold: Literal["zeta"] | Count = "zeta"
     novelty_share: Share = 0.5
+    rewards_to_trust: Whole = 50
+    cautious_share: Share = 0.75
     prioritized: bool = False
     priority_alpha: Share = 0.6
     priority_beta: Share = 0.4
@@ -104,7 +110,7 @@ class NetworkConfig:
 
 @dataclass
 class ScheduleConfig:
-    total_steps: Count = 150_000
+    total_steps: Count = 300_000
     max_episodes: Count | None = None
     warmup_steps: Whole | None = None
     warmup_share: Share = 0.02

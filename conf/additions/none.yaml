@@ -5,7 +5,7 @@ env:
 agent:
   n_step: 1
   cut_returns: false
-  loss: mse
+  cut_at_rewards: false
   huber_delta: 1
   advantage_learning: 0
   normalize_inputs: false
@@ -13,6 +13,9 @@ agent:
   target_tau: null
   exploration_hold: 1
   novelty_share: 0
+  rewards_to_trust: 0
+  cautious_share: 0
+  stay_persistence: 0
 network:
   dueling: false
   layer_norm: false

@@ -16,10 +16,12 @@ agent:
   lr: 1.5e-3
   replay_capacity: 150_000
   n_step: 6
-  loss: mse # Huber's loss would play down a rare miss, whose cost comes a few steps later.
   advantage_learning: 0.7
   exploration_hold: 1
   novelty_share: 0
+  rewards_to_trust: 0
+  cautious_share: 0
+  stay_persistence: 0
 network:
   hidden: [128, 64]
 schedule:

@@ -56,6 +56,7 @@ class EnvAdapter:
         self._shaping, self._gamma = SHAPINGS.get(config.env.shaping), config.agent.gamma
         self._own_reward = layer_of(env, OwnReward)
         self._has_lives = config.env.atari
+        self.had_empty_mask = False
 
     def reset(self, seed: int | None = None) -> None:
         self.observation, self.info = self.gym.reset(seed=seed)
@@ -110,7 +111,7 @@ class EnvAdapter:
             return _number(raw, "the reward"), bool(terminated), over
 
     def _update_mask(self, over: bool) -> bool:
-        """Says whether any action is legal."""
+        """Says whether any action is legal. Until the end, an empty mask allows them all."""
         assert self._read_mask
         found = self._read_mask(self.observation, self.info)
         if found is None and over:
@@ -119,8 +120,8 @@ class EnvAdapter:
             self._actions.write_mask(found, self.mask)
         any_legal = 1 in self.mask.tobytes()  # A tenth of the time that `any` takes.
         if not (any_legal or over):
-            raise StepError("the action mask allows no action, and the episode has not ended")
-        return any_legal
+            self.mask[:] = self.had_empty_mask = True
+        return any_legal or not over
 
     def logged_info(self) -> dict[str, float]:
         """The episode's latest value of each key in `env.log_info`, under its column's name."""

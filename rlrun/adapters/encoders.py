@@ -6,7 +6,7 @@ arrays and torch's tensors alike, so that an exported model runs the same code.
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from operator import getitem
 from typing import Any, Literal
@@ -17,6 +17,8 @@ from rlrun.compiling import bind, kernel
 from rlrun.errors import StepError
 
 NOT_FINITE = "the environment's observation is NaN or infinite"
+
+BYTES = np.uint8, np.bool_
 
 Keys = list[Any]  # They lead to a part of a Tuple or Dict.
 Writer = Callable[[Any], None]
@@ -104,6 +106,10 @@ def _encode_numbers(
     return ones == hot
 
 
+def _as_float(array: np.ndarray) -> np.ndarray:
+    return array.astype(np.float32, order="C")
+
+
 @dataclass
 class ImageEncoder:
     """Puts channels first and shrinks. Frames stay unscaled, so that bytes are stored as bytes."""
@@ -118,7 +124,7 @@ class ImageEncoder:
 
     @property
     def frame_shape(self) -> tuple[int, ...]:
-        channels, height, width = self._channels_first(np.empty(self.shape, bool)).shape
+        channels, height, width = self.channels_first(np.empty(self.shape, bool)).shape
         return channels, self.size or height, self.size or width
 
     @property
@@ -129,13 +135,13 @@ class ImageEncoder:
     def frame_dtype(self) -> type:
         return np.uint8 if self.dtype in ("uint8", "bool") else np.float32
 
-    def _channels_first(self, images: Any) -> Any:
+    def channels_first(self, images: Any) -> Any:
         if self.channels == "absent":
             return images[..., None, :, :]
         return images.swapaxes(-1, -2).swapaxes(-2, -3) if self.channels == "last" else images
 
     @cached_property
-    def bins(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def constants(self) -> tuple[np.ndarray, ...]:
         """(rows, columns, areas): `rows @ image @ columns / areas` is the shrunken image."""
 
         def along(length: int) -> np.ndarray:
@@ -143,21 +149,21 @@ class ImageEncoder:
             pixels = np.arange(length)
             return ((pixels + 1 > edges[:-1]) & (pixels < edges[1:])).astype(np.float32)
 
-        _, height, width = self._channels_first(np.empty(self.shape, bool)).shape
+        _, height, width = self.channels_first(np.empty(self.shape, bool)).shape
         rows, columns = along(height), along(width).T
         return rows, columns, np.outer(rows.sum(1), columns.sum(0))
 
-    def encoded(self, images: Any, bins: Any, as_float: Callable[[Any], Any]) -> Any:
+    def encoded(self, images: Any, constants: Any, as_float: Callable[[Any], Any]) -> Any:
         if not self.size:
-            return self._channels_first(images)
-        rows, columns, areas = bins
+            return self.channels_first(images)
+        rows, columns, areas = constants
         if self.channels == "last":  # Moving the channels is slow, so do it with fewer rows left.
             *batch, height, width, channels = images.shape
             images = rows @ as_float(images).reshape(*batch, height, width * channels)
             images = images.reshape(*batch, self.size, width, channels)
         else:
             images = rows @ as_float(images)
-        images = as_float(self._channels_first(images)) @ columns / areas
+        images = as_float(self.channels_first(images)) @ columns / areas
         return images.round() if self.frame_dtype is np.uint8 else images
 
     def writer(self, frame: np.ndarray) -> Writer:
@@ -172,15 +178,46 @@ class ImageEncoder:
                 )
             if image.dtype.kind == "f" and not np.isfinite(image).all():
                 raise StepError(NOT_FINITE)
-            is_bytes = frame.dtype != np.uint8 or image.dtype in (np.uint8, np.bool_)
-            if not is_bytes and (image.astype(np.uint8) != image).any():
+            picture[...] = exact = self.encoded(image, self.constants, _as_float)
+            if frame.dtype == np.uint8 and image.dtype not in BYTES and (picture != exact).any():
                 raise StepError(
                     f"{source} is declared as {self.dtype}, but holds {image.dtype} values that "
-                    "are not whole numbers from 0 to 255. Declare the dtype that it has"
+                    "are not whole numbers from 0 to 255. Declare the dtype and bounds that it has"
                 )
-            picture[...] = self.encoded(image, self.bins, lambda x: x.astype("f4", order="C"))
 
         return write
+
+
+@dataclass
+class BoardEncoder(ImageEncoder):
+    """A plane of flags for each listed code. Any other shows as itself, in its channel's last."""
+
+    codes: list[list[int]] = field(default_factory=list)  # For each channel.
+    in_bytes: bool = False
+
+    @property
+    def frame_shape(self) -> tuple[int, ...]:
+        return sum(map(len, self.codes)) + len(self.codes), *super().frame_shape[1:]
+
+    @property
+    def frame_dtype(self) -> type:
+        return np.uint8 if self.in_bytes else np.float32
+
+    @cached_property
+    def constants(self) -> tuple[np.ndarray, ...]:
+        """For each plane: its channel, its code, whether it is the rest, and its channel's planes."""
+        planes = [(at, code) for at, listed in enumerate(self.codes) for code in [*listed, np.nan]]
+        channels, codes = np.array(planes, np.float32).T
+        rest = np.isnan(codes)[:, None]
+        siblings = (channels[:, None] == channels) * rest
+        return channels.astype(int), codes[:, None], rest.astype("f4"), siblings.astype("f4")
+
+    def encoded(self, images: Any, constants: Any, as_float: Callable[[Any], Any]) -> Any:
+        channels, codes, rest, siblings = constants
+        *batch, _, height, width = (boards := self.channels_first(images)).shape
+        cells = as_float(boards).reshape(*batch, len(self.codes), height * width)[..., channels, :]
+        flags = as_float(cells == codes)
+        return (flags + (rest - siblings @ flags) * cells).reshape(*batch, -1, height, width)
 
 
 @dataclass
@@ -231,9 +268,13 @@ Encoder = VectorEncoder | ImageEncoder | MixedEncoder
 
 def restore_encoder(fields: dict[str, Any]) -> Encoder:
     if "image" in fields:
-        image, rest = ImageEncoder(**fields["image"]), VectorEncoder(**fields["rest"])
+        image, rest = _restore_image(fields["image"]), VectorEncoder(**fields["rest"])
         return MixedEncoder(image, fields["path"], rest, fields["stack"])
-    return ImageEncoder(**fields) if "channels" in fields else VectorEncoder(**fields)
+    return _restore_image(fields) if "channels" in fields else VectorEncoder(**fields)
+
+
+def _restore_image(fields: dict[str, Any]) -> ImageEncoder:
+    return BoardEncoder(**fields) if "codes" in fields else ImageEncoder(**fields)
 
 
 class FrameStack:
@@ -257,3 +298,7 @@ class FrameStack:
 
 def empty_inputs(encoder: Encoder, count: int) -> np.ndarray:
     return np.zeros((count, encoder.stack * encoder.frame_size), encoder.frame_dtype)
+
+
+def is_board(encoder: Encoder) -> bool:
+    return isinstance(getattr(encoder, "image", encoder), BoardEncoder)

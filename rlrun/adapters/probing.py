@@ -9,11 +9,14 @@ import numpy as np
 from rlrun.adapters import masks
 from rlrun.adapters.actions import Actions
 from rlrun.adapters.adapter import EnvAdapter, Interface
-from rlrun.adapters.encoders import ImageEncoder, MixedEncoder
+from rlrun.adapters.boards import board_encoder
+from rlrun.adapters.encoders import Encoder, ImageEncoder, MixedEncoder
 from rlrun.adapters.making import Factory, env_fingerprint, make_gym_env
-from rlrun.adapters.spaces import choose_encoder, rendered_encoder
+from rlrun.adapters.spaces import choose_encoder, parts, rendered_encoder, vector_encoder
 from rlrun.config import Config
 from rlrun.errors import StepError, UserError
+
+BOARD_STEPS = 300
 
 
 class Findings(NamedTuple):
@@ -41,14 +44,40 @@ def look_at(config: Config, factory: Factory | None) -> Findings:
                 actions.write_mask(masks.reader(env, source)(observation, info), legal)
             except StepError as error:
                 raise UserError(f"env.id={settings.id}: {error}.") from None
-        if legal.any():
-            env.step(actions.decode(int(legal.argmax())))
+        env.step(actions.decode(int(legal.argmax())))
+        encoder = _look_for_a_board(env, config, actions, source) or encoder
     encoder = encoder or _look_at_a_rendering(config, factory)
     limit, threshold = (
         (registered.max_episode_steps, registered.reward_threshold) if registered else (None, None)
     )
     fingerprint = env_fingerprint(settings, factory)
     return Findings(Interface(encoder, actions, source), limit, threshold, fingerprint)
+
+
+def _look_for_a_board(
+    env: gymnasium.Env, config: Config, actions: Actions, source: masks.Source | None
+) -> Encoder | None:
+    settings, network, space = config.env, config.network, env.observation_space
+    is_read_otherwise = (
+        network.kind in ("mlp", "linear")
+        or network.module
+        or settings.frame_size
+        or settings.input_scale
+    )
+    if not settings.board or (settings.board == "auto" and is_read_otherwise):
+        return None
+
+    def observations() -> Iterator[Any]:
+        numbers = Interface(vector_encoder(list(parts(space)), 1), actions, source)
+        yield from random_observations(env, config, numbers, BOARD_STEPS)
+
+    board = board_encoder(space, observations(), settings.frame_stack or 1, settings.board is True)
+    if not board and settings.board is True:
+        raise UserError(
+            f"env.board=true needs a grid, 3x3 or more, of a few small whole numbers. "
+            f"The observation of {settings.id} has none."
+        )
+    return board
 
 
 def _look_at_a_rendering(config: Config, factory: Factory | None) -> ImageEncoder:

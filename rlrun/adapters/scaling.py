@@ -3,13 +3,12 @@
 from dataclasses import replace
 
 import numpy as np
-from gymnasium import spaces
 
 from rlrun.adapters.adapter import Interface
-from rlrun.adapters.encoders import ImageEncoder, MixedEncoder, VectorEncoder
+from rlrun.adapters.encoders import BoardEncoder, ImageEncoder, MixedEncoder, VectorEncoder
 from rlrun.adapters.making import Factory, make_gym_env
 from rlrun.adapters.probing import random_observations
-from rlrun.adapters.spaces import BRIGHTEST, parts
+from rlrun.adapters.spaces import BRIGHTEST, bounds, parts
 from rlrun.config import Config
 
 LOOSEST = 3  # Bounds this many times wider than what was seen are not believed.
@@ -21,7 +20,7 @@ def scaled(interface: Interface, config: Config, factory: Factory | None) -> Int
     if isinstance(encoder, VectorEncoder):
         needs_play = not all(encoder.categories)
     else:
-        needs_play = not (encoder.rendered or settings.atari)
+        needs_play = not (encoder.rendered or settings.atari or isinstance(encoder, BoardEncoder))
     if needs_play and settings.scaling == "auto":
         interface = _scaled_by_play(interface, config, factory)
     encoder = interface.encoder
@@ -41,19 +40,19 @@ def _scaled_by_play(interface: Interface, config: Config, factory: Factory | Non
     vector = mixed.rest if mixed else encoder if isinstance(encoder, VectorEncoder) else None
     steps, rows, peak = min(1000, max(100, config.schedule.total_steps // 20)), [], 0.0
     with make_gym_env(config.env, factory) as env:
-        bounds = [(path, _bounds(part)) for path, part in parts(env.observation_space)]
+        ranges = [(path, bounds(part)) for path, part in parts(env.observation_space)]
         for observation in random_observations(env, config, interface, steps):
             if vector and vector.categories:
                 rows.append(vector.numbers(observation).copy())
             if image:
                 picture = mixed.picture(observation) if mixed else observation
                 peak = max(peak, np.abs(np.asarray(picture, float)).max())
-    if image:
-        declared = next(np.abs(b).max() for path, b in bounds if not mixed or path == mixed.path)
+    if image and not isinstance(image, BoardEncoder):
+        declared = next(np.abs(b).max() for path, b in ranges if not mixed or path == mixed.path)
         brightest = _believable(np.array([[0], [declared]]), np.array([[0], [peak]]))[1][0]
         image = replace(image, frame_scale=1 / float(brightest))
     if vector and rows:
-        declared = np.hstack([b for path, b in bounds if not mixed or path != mixed.path])
+        declared = np.hstack([b for path, b in ranges if not mixed or path != mixed.path])
         vector = _centred(vector, declared, np.array(rows))
     fitted = replace(mixed, image=image, rest=vector) if mixed and image and vector else None
     return replace(interface, encoder=fitted or image or vector or encoder)
@@ -78,10 +77,3 @@ def _believable(declared: np.ndarray, seen: np.ndarray) -> tuple[np.ndarray, np.
     margin = still * np.maximum(np.abs(low), 1)
     low, high = np.where(believed, declared, (low - margin, high + margin))
     return low, high
-
-
-def _bounds(space: spaces.Space) -> np.ndarray:
-    if isinstance(space, spaces.Box):
-        # Clipped so that the width of infinite bounds is a number.
-        return np.array([space.low.ravel(), space.high.ravel()], float).clip(-1e300, 1e300)
-    return np.outer([0.0, 1.0], np.ones(space.shape or 1))

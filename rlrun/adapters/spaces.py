@@ -8,7 +8,14 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from rlrun.adapters.encoders import Encoder, ImageEncoder, Keys, MixedEncoder, VectorEncoder
+from rlrun.adapters.encoders import (
+    BoardEncoder,
+    Encoder,
+    ImageEncoder,
+    Keys,
+    MixedEncoder,
+    VectorEncoder,
+)
 from rlrun.config import EnvConfig
 from rlrun.errors import UserError
 
@@ -29,13 +36,17 @@ def choose_encoder(config: EnvConfig, space: gymnasium.Space, network: str) -> E
     if not pictures and network == "cnn":
         return None
     if not pictures or (pictures[0][0] and network not in ("auto", "cnn")):
-        return _vector_encoder(found, stack)
+        return vector_encoder(found, stack)
     path, picture = max(pictures, key=lambda part: math.prod(part[1].shape or ()))
     shape, channels = list(map(int, picture.shape or ())), _channels(picture, asked=True)
     assert channels
     image = ImageEncoder(shape, str(picture.dtype), channels, config.frame_size, stack=stack)
-    rest = [part for part in found if part[0] != path]
-    return MixedEncoder(image, path, _vector_encoder(rest, 1), stack) if path else image
+    return with_the_rest(image, path, space)
+
+
+def with_the_rest(image: ImageEncoder, path: Keys, space: gymnasium.Space) -> Encoder:
+    rest = [part for part in parts(space) if part[0] != path]
+    return MixedEncoder(image, path, vector_encoder(rest, 1), image.stack) if path else image
 
 
 def rendered_encoder(config: EnvConfig, frame: Any) -> ImageEncoder:
@@ -68,6 +79,10 @@ def describe(encoder: Encoder) -> str:
         return f"{describe(encoder.image)} in {part_name(encoder.path)}{beside}"
     if isinstance(encoder, ImageEncoder):
         channels, height, width = encoder.frame_shape
+        if isinstance(encoder, BoardEncoder):
+            return (
+                f"a board of {height}x{width}, as {channels} plane{'s' * (channels > 1)} of codes"
+            )
         kind = "render()'s picture" if encoder.rendered else "a picture"
         return f"{kind} of {height}x{width} with {channels} channel{'s' * (channels > 1)}"
     scaled, flags = encoder.categories.count(0), sum(encoder.categories)
@@ -81,8 +96,12 @@ def _channels(space: gymnasium.Space, asked: bool) -> Literal["first", "last", "
         return None
     if isinstance(space, spaces.Box) and not asked and not _has_pixels(space):
         return None
-    smallest = SMALLEST_GRID if asked else SMALLEST_IMAGE
-    match space.shape:
+    return channel_axis(space.shape, SMALLEST_GRID if asked else SMALLEST_IMAGE)
+
+
+def channel_axis(shape: Any, smallest: int) -> Literal["first", "last", "absent"] | None:
+    """None unless there are two sides of at least this length."""
+    match shape:
         case (height, width):
             return "absent" if min(height, width) >= smallest else None
         case (first, middle, last):
@@ -100,7 +119,7 @@ def _has_pixels(space: spaces.Box) -> bool:
     return bool(is_small and low.min() == low.max() and high.min() == high.max())
 
 
-def _vector_encoder(found: list[Part], stack: int) -> VectorEncoder:
+def vector_encoder(found: list[Part], stack: int) -> VectorEncoder:
     categories: list[int] = []
     offsets: list[float] = []
     for path, part in found:
@@ -135,3 +154,13 @@ def _unusable(path: Keys, part: gymnasium.Space, found: list[Part]) -> UserError
     return UserError(
         f"env.id: the {part_name(path)} is a {type(part).__name__}, of no fixed size. {advice}"
     )
+
+
+def bounds(space: gymnasium.Space) -> np.ndarray:
+    """The lowest and the highest value of each of a plain space's numbers."""
+    if isinstance(space, spaces.Box):
+        # Clipped so that the width of infinite bounds is a number.
+        return np.array([space.low.ravel(), space.high.ravel()], float).clip(-1e300, 1e300)
+    if isinstance(space, spaces.MultiDiscrete):
+        return np.array([space.start.ravel(), (space.start + space.nvec - 1).ravel()], float)
+    return np.outer([0.0, 1.0], np.ones(space.shape or 1))

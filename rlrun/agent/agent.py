@@ -12,11 +12,14 @@ from rlrun.agent.exploration import Explorer
 from rlrun.agent.replay import TRANSITION, Replay
 from rlrun.agent.rules import LOSSES, TARGET_RULES, QValues
 from rlrun.agent.samplers import PrioritizedSampler, UniformSampler
+from rlrun.agent.stalls import StallGuard
+from rlrun.agent.stays import Stays
 from rlrun.compiling import bind
 from rlrun.config import AgentConfig
 from rlrun.errors import StepError
 
 RESCALE_VALUES_EVERY = 100  # Updates.
+CAUTION_FROM = 500  # Updates. Before that, the gaps between values mean nothing.
 
 Learnt = tuple[float, float]  # A batch's loss, and its mean Q-value.
 
@@ -58,6 +61,10 @@ class Agent:
         self._sampler = sampler(replay, batch, config, seed)
         self._explorer = Explorer(config, actions, replay.inputs, replay.masks, seed)
         self._novelty = self._explorer.novelty
+        stays = config.stay_persistence and Stays(config, actions, replay.inputs, replay.masks)
+        self._stays = stays or None
+        self.stay_values = stays.values if stays else np.full(actions, np.inf)
+        self._guards = [StallGuard(row, self.stay_values) for row in replay.inputs if stays]
         self._actor = self.approximator.actor(replay.inputs, replay.masks)
         self._gather = replay.gatherer(self._sampler.indices, batch.transitions, *batch[1:3])
 
@@ -72,37 +79,52 @@ class Agent:
         td_kernel = td.td_kernel(TARGET_RULES[config.algorithm][0], LOSSES[config.loss])
         self._compute_errors = bind(td_kernel, batch, self._td)
         self._next_input_scaling = 0  # In frames seen.
-        self.rewarded = False
+        self.rewards_seen = 0
         self.pretrained = False
 
     @property
     def can_learn(self) -> bool:
         """Values have no scale until there has been a reward."""
-        return (self.rewarded or not self.config.normalize_values) and len(self.replay) > 0
+        return bool(self.rewards_seen or not self.config.normalize_values) and len(self.replay) > 0
 
     def act(self, epsilon: float, step: int) -> tuple[list[int], list[int]]:
         """Each environment's action, and its greedy one, from one pass of the network."""
-        if self.config.normalize_values and not (self.rewarded or self.pretrained):
+        if self.config.normalize_values and not (self.rewards_seen or self.pretrained):
             epsilon = 1  # There is nothing yet to be greedy about.
-        if epsilon < 1 or self.config.cut_returns:
+        is_sure = self.pretrained or self.rewards_seen >= self.config.rewards_to_trust
+        if not is_sure:
+            epsilon = max(epsilon, 1 - self.rewards_seen / self.config.rewards_to_trust)
+        if epsilon < 1 or self.config.cut_returns or self.config.cautious_share:
             self._actor.run()
         greedy = self._actor.greedy.tolist()
-        return self._explorer.choose(greedy, epsilon, step), greedy
+        for env, guard in enumerate(self._guards):
+            if self._explorer.cautious[env]:  # The other episodes find out if patience pays.
+                greedy[env] = guard.choose(greedy[env], self._actor.q[env])
+        q = self._actor.q if is_sure and self.approximator.updates >= CAUTION_FROM else None
+        return self._explorer.choose(greedy, q, epsilon, step), greedy
 
     def begin(self, env: int) -> None:
         """An episode starts."""
         self.replay.begin(env)
-        if self._novelty:
-            self._novelty.arrive(env)
+        self._explorer.begin(env)
+        if self._stays:
+            self._stays.arrive(env)
+            self._guards[env].reset()
 
     def observe(
         self, env: int, action: int, reward: float, terminated: bool, over: bool, explored: bool
     ) -> None:
-        self.replay.add(env, action, reward, terminated, over, explored and self.config.cut_returns)
+        stayed, weight = False, 1.0
+        if self._stays:
+            stayed, weight = self._stays.visit(env, action, reward, terminated)
+        cut = explored and self.config.cut_returns
+        self.replay.add(env, action, reward, terminated, over, cut, stayed, weight)
         if self._novelty:
             self._novelty.visit(env, action, terminated)
         if reward:
-            self.rewarded = True
+            self.rewards_seen += 1
+        if stayed:
+            self._explorer.let_go(env)
 
     def learn(self, lr: float, progress: float) -> Learnt | None:
         """Make one gradient step."""
@@ -156,9 +178,11 @@ class Agent:
             "replay": self.replay.state(),
             "sampler": self._sampler.state(),
             "explorer": self._explorer.state(),
+            "stays": self._stays and self._stays.state(),
+            "guards": [guard.state() for guard in self._guards],
             "moments": self._td.moments,
             "next_input_scaling": self._next_input_scaling,
-            "rewarded": self.rewarded,
+            "rewards_seen": self.rewards_seen,
         }
 
     def restore(self, state: dict[str, Any]) -> None:
@@ -166,8 +190,13 @@ class Agent:
         self.replay.restore(state["replay"])
         self._sampler.restore(state["sampler"])
         self._explorer.restore(state["explorer"])
+        if self._stays:
+            self._stays.restore(state["stays"])
+            for guard, saved in zip(self._guards, state["guards"], strict=True):
+                guard.restore(saved)
         self._td.moments[:] = state["moments"]
         self._td.value_scaling[:] = self.approximator.online.value_scaling.tolist()
-        self._next_input_scaling, self.rewarded = state["next_input_scaling"], state["rewarded"]
+        self._next_input_scaling = state["next_input_scaling"]
+        self.rewards_seen = state["rewards_seen"]
         if not self.replay.in_bounds(self.actions):
             raise ValueError("The replay points outside itself.")

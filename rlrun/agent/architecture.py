@@ -27,6 +27,7 @@ class Architecture:
     normalize_inputs: bool = False
     normalize_values: bool = False
     advantage_learning: float = 0.0
+    input_limit: float | None = None  # In deviations.
     extras: int = 0  # Numbers that follow the picture in each frame.
     stack: int = 1
     module: str | None = None  # The user's own network, which takes the place of the layers.
@@ -53,6 +54,7 @@ class Architecture:
             agent.normalize_inputs,
             agent.normalize_values,
             agent.advantage_learning,
+            agent.input_limit if agent.normalize_inputs else None,
             module=network.module,
             kwargs=network.kwargs,
         )
@@ -117,6 +119,8 @@ def fitted_conv(side: int, lean: bool) -> list[ConvLayer]:
         step = max(2, side // 14)
         layers = [(16, 2 * step, step), (16, 3, 2)]
         return [ConvLayer("conv", *layer, bias=False) for layer in layers]
+    if lean and side <= 5:  # With so few places to look, there is time for many filters.
+        return [ConvLayer("conv", 64, 2, 1)]
     if side >= 64:  # The Nature network (Mnih et al., 2015).
         layers = [(32, 8, 4), (64, 4, 2), (64, 3, 1)]
     elif side >= 40:

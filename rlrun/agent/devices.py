@@ -76,7 +76,9 @@ def make_actor(network: QNetwork, inputs: np.ndarray, masks: np.ndarray) -> Acto
     """For a network of its own, on the CPU. The weights may move to the kernels' memory."""
     if dense := describe(network):
         weights = aligned(sum(weights.numel() for weights in network.parameters()))
-        return dense_actor(dense, share_weights(network, weights), inputs, masks)
+        return dense_actor(
+            network.architecture, dense, share_weights(network, weights), inputs, masks
+        )
     return torch_actor(network.eval(), inputs, masks)
 
 

@@ -1,4 +1,7 @@
-"""Epsilon-greedy exploration. An exploring action is random and may be held, or seeks novelty."""
+"""Epsilon-greedy exploration. An exploring action is random and may be held, or seeks novelty.
+
+A cautious episode seldom takes one that looks much worse than the best.
+"""
 
 import random
 from itertools import accumulate
@@ -10,6 +13,8 @@ from rlrun.agent.novelty import Novelty
 from rlrun.config import AgentConfig
 
 LONGEST_HOLD = 100
+DARING = 0.3  # Of the usual gap. Caution keeps an action this much worse with chance 1 / e.
+GAP_RATE = 1e-3
 CYCLE = 769  # Steps in which each way of exploring has its turn. Prime, unlike episodes' lengths.
 
 
@@ -38,10 +43,41 @@ class Explorer:
         self._random = random.Random(seed)
         self._held: list[int | None] = [None] * len(masks)
         self._ages = [0] * len(masks)
+        self._cautious_share, self.cautious = config.cautious_share, [False] * len(masks)
+        self._usual_gap = 0.0
         self._novel_steps = CYCLE * config.novelty_share
         self.novelty = Novelty(actions, inputs, masks, seed) if config.novelty_share else None
 
-    def choose(self, greedy: list[int], epsilon: float, step: int) -> list[int]:
+    def begin(self, env: int) -> None:
+        if self._cautious_share:
+            self.cautious[env] = self._random.random() < self._cautious_share
+        if self.novelty:
+            self.novelty.arrive(env)
+
+    def let_go(self, env: int) -> None:
+        if self.cautious[env]:
+            self._held[env] = None
+
+    def choose(
+        self, greedy: list[int], q: np.ndarray | None, epsilon: float, step: int
+    ) -> list[int]:
+        """With no Q-values, it knows no caution."""
+        actions = self._propose(greedy, epsilon, step)
+        if q is None or actions == greedy:
+            return actions
+        for row, (action, best) in enumerate(zip(actions, greedy, strict=True)):
+            if action != best and not self._dares(row, q.item(row, best) - q.item(row, action)):
+                actions[row] = best
+        return actions
+
+    def _dares(self, row: int, gap: float) -> bool:
+        """Where a wrong move ends the game, only a cautious episode ever sees the late game."""
+        self._usual_gap += GAP_RATE * (gap - self._usual_gap) if self._usual_gap else gap
+        if not self.cautious[row]:
+            return True
+        return gap <= self._random.expovariate(1) * DARING * self._usual_gap
+
+    def _propose(self, greedy: list[int], epsilon: float, step: int) -> list[int]:
         actions, chance = greedy.copy(), self._random.random
         if self.novelty and step // len(actions) % CYCLE < self._novel_steps:
             for row in range(len(actions)):
@@ -64,6 +100,8 @@ class Explorer:
         return {
             "held": self._held,
             "ages": self._ages,
+            "cautious": self.cautious,
+            "usual_gap": self._usual_gap,
             "random": self._random.getstate(),
             "novelty": self.novelty and self.novelty.state(),
         }
@@ -71,7 +109,8 @@ class Explorer:
     def restore(self, state: dict[str, Any]) -> None:
         checked = range(self._actions).index  # These come from a file, and will reach a kernel.
         self._held = [None if held is None else checked(held) for held in state["held"]]
-        self._ages = state["ages"]
+        self._ages, self.cautious = state["ages"], state["cautious"]
+        self._usual_gap = state["usual_gap"]
         self._random.setstate(state["random"])
         if self.novelty:
             self.novelty.restore(state["novelty"])

@@ -16,7 +16,6 @@ ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
     "tanh": nn.Tanh,
 }
 POOLS = {"max_pool": nn.MaxPool2d, "avg_pool": nn.AvgPool2d}
-INPUT_LIMIT = 8.0  # Deviations.
 
 ModuleFactory = Callable[..., nn.Module]
 
@@ -41,7 +40,7 @@ class QNetwork(nn.Module):
                 self.body = _body(architecture)
             *_, features, outputs = architecture.widths()
             self.head = nn.Identity() if module else nn.Linear(features, outputs)
-        self.input_limit = INPUT_LIMIT if architecture.normalize_inputs else math.inf
+        self.input_limit = architecture.input_limit or math.inf
         inputs = torch.zeros(2, architecture.input_size())
         inputs[0], inputs[0, : math.prod(architecture.input_shape)] = 1, architecture.input_scale
         self.register_buffer("input_scaling", inputs, architecture.normalize_inputs)

@@ -42,34 +42,41 @@ def picture_scaling(inputs: np.ndarray, factors: np.ndarray) -> np.ndarray:
 
 @torch.no_grad()
 def rescale_inputs(networks: list[QNetwork], inputs: np.ndarray, trained: bool) -> None:
-    """Fit the scaling to a sample of inputs. Only a dense first layer can follow a change."""
+    """Fit the scaling to a sample of inputs. Only a dense layer can follow a later change."""
     network, architecture = networks[0], networks[0].architecture
-    if trained and (architecture.conv or architecture.module):
+    if trained and architecture.module:
         return
-    sample, factors = torch.from_numpy(inputs), network.input_scaling[0].cpu().numpy()
-    main, extras = network.split(sample)
-    is_picture = architecture.conv or (architecture.module and main.ndim > 2)
-    columns = main.flatten(1).numpy()
-    size = columns.shape[1]
-    scaling = (picture_scaling if is_picture else feature_scaling)(columns, factors[:size])
-    if extras is not None:
-        scaling = np.hstack([scaling, feature_scaling(extras.numpy(), factors[size:])])
-    sample = sample.to(network.input_scaling.device)
-    old = network.scaled(sample)[0].flatten(1) if trained else None
+    scaling = network.input_scaling.cpu().numpy().copy()
+    main, extras = network.split(torch.from_numpy(inputs))
+    is_picture = architecture.conv or architecture.extras or (architecture.module and main.ndim > 2)
+    numbers = extras if is_picture else main.flatten(1)
+    picture, rest = np.split(scaling, [main[0].numel() if is_picture else 0], 1)
+    if is_picture and not trained:
+        picture[:] = picture_scaling(main.flatten(1).numpy(), picture[0])
+    if numbers is not None:
+        before, rest[:] = rest.copy(), feature_scaling(numbers.numpy(), rest[0])
+        if trained:
+            _follow_inputs(networks, numbers, before, rest)
     for each in networks:
         each.input_scaling.copy_(torch.from_numpy(scaling))
-    if old is None:
-        return
-    # Each old input as a line in the new one. The fit is exact unless some were clipped.
-    new = network.scaled(sample)[0].flatten(1)
+
+
+def _follow_inputs(networks: list[QNetwork], numbers: torch.Tensor, *scalings: np.ndarray) -> None:
+    """Fit each old input as a line in the new one, which is exact unless some are clipped."""
+    limit = networks[0].input_limit
+    old, new = (
+        (numbers.double() * factors + offsets).clamp(-limit, limit)
+        for factors, offsets in map(torch.from_numpy, scalings)
+    )
     moved = new - new.mean(0)
     slopes = ((old - old.mean(0)) * moved).mean(0) / moved.square().mean(0)
     slopes = slopes.where(new.amax(0) > new.amin(0), 1)
     intercepts = old.mean(0) - slopes * new.mean(0)
-    for each in networks:
-        first = next(m for m in each.modules() if isinstance(m, torch.nn.Linear))
-        first.bias.add_(first.weight @ intercepts)
-        first.weight.mul_(slopes)
+    for network in networks:
+        first = next(m for m in network.modules() if isinstance(m, torch.nn.Linear))
+        columns = first.weight[:, -len(slopes) :]
+        first.bias.add_(columns @ intercepts.to(columns))
+        columns.mul_(slopes.to(columns))
 
 
 @torch.no_grad()

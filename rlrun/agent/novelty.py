@@ -9,13 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rlrun.agent.hashing import TABLE_SIZE, hashed, mix, u64
 from rlrun.compiling import bind, kernel
 
-SIZE = 2**20
 CELLS = 2.0  # For each unit of an input, which spans about -1 to 1.
 GAMMA = 0.95
 SLOWEST_RATE = 0.3
-u64 = np.uint64
 
 
 class Table(NamedTuple):
@@ -30,7 +29,7 @@ class Table(NamedTuple):
 class Novelty:
     def __init__(self, actions: int, inputs: np.ndarray, masks: np.ndarray, seed: int) -> None:
         cells, self.best = np.zeros((2, len(inputs)), np.int64)
-        values, visits = np.zeros(SIZE + actions, np.float32), np.zeros(SIZE + actions, np.int32)
+        values, visits = (np.zeros(TABLE_SIZE + actions, kind) for kind in (np.float32, np.int32))
         self._table = Table(values, visits, cells, self.best, np.array([seed]), actions)
         self.arrive = bind(arrive, self._table, inputs, masks)
         self.visit = bind(visit, self._table, inputs, masks)
@@ -44,14 +43,8 @@ class Novelty:
         table, used = self._table, state["used"]
         table.values[used], table.visits[used] = state["values"], state["visits"]
         # These come from a file, and will reach kernels as indices.
-        table.cells[:], table.best[:] = state["cells"] % SIZE, state["best"] % table.actions
+        table.cells[:], table.best[:] = state["cells"] % TABLE_SIZE, state["best"] % table.actions
         table.lookups[:] = state["lookups"]
-
-
-@kernel
-def _mix(x: np.uint64) -> np.uint64:
-    x = (x ^ (x >> u64(31))) * u64(0x9E3779B97F4A7C15)
-    return x ^ (x >> u64(29))
 
 
 @kernel
@@ -59,10 +52,10 @@ def arrive(table: Table, inputs: np.ndarray, masks: np.ndarray, env: int) -> flo
     """Look up the environment's present state, and give its value."""
     total = u64(0)
     for k in range(inputs.shape[1]):
-        total += _mix(u64(np.int64(np.floor(inputs[env, k] * CELLS + 0.5))) + u64(k << 32))
-    cell = table.cells[env] = np.int64(_mix(total) % u64(SIZE))
+        total += hashed(np.int64(np.floor(inputs[env, k] * CELLS + 0.5)), k)
+    cell = table.cells[env] = np.int64(mix(total) % u64(TABLE_SIZE))
     table.lookups[0] += 1
-    action, highest = np.int64(_mix(u64(table.lookups[0])) % u64(table.actions)), -np.inf
+    action, highest = np.int64(mix(u64(table.lookups[0])) % u64(table.actions)), -np.inf
     for _ in range(table.actions):  # From a random start, which breaks ties.
         if table.values[cell + action] > highest and (not masks.size or masks[env, action]):
             table.best[env], highest = action, table.values[cell + action]

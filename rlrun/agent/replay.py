@@ -10,14 +10,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rlrun.agent.stays import repeated
 from rlrun.compiling import bind, kernel
 from rlrun.config import AgentConfig
 
 # How an observation came about. An episode's first is its own `previous`.
-STEP = np.dtype([("previous", "i8"), ("action", "i4"), ("reward", "f4")])
+STEP = np.dtype(
+    [("previous", "i8"), ("action", "i4"), ("reward", "f4"), ("weight", "f4")], align=True
+)
 # The target is reward + discount * Q(end). The discount is 0 at termination, else gamma ** steps.
 TRANSITION = np.dtype(
-    [("start", "i8"), ("end", "i8"), ("action", "i8"), ("reward", "f4"), ("discount", "f4")]
+    [("start", "i8"), ("end", "i8"), ("action", "i4")]
+    + [(name, "f4") for name in ("reward", "discount", "weight")]
 )
 # Indices into `Replay.counts`, which only ever grow. The live transitions are DROPPED..ADDED.
 FRAMES, DROPPED, ADDED = range(3)
@@ -41,7 +45,9 @@ class Writer(NamedTuple):
     pending: np.ndarray
     capacity: int
     n_step: int
+    ends_at_rewards: bool
     gamma: float
+    repeat_discount: float  # See stays.py.
 
 
 def replay_bytes(frame_bytes: int) -> int:
@@ -67,7 +73,9 @@ class Replay:
         )
         self.counts = np.zeros(3, np.int64)
         latest, pending = np.zeros((2, num_envs), np.int64)
-        self._writer = Writer(self.counts, latest, pending, capacity, n_step, float(config.gamma))
+        discounts = float(config.gamma), float(config.gamma * config.stay_persistence)
+        returns = n_step, config.cut_at_rewards, *discounts
+        self._writer = Writer(self.counts, latest, pending, capacity, *returns)
         # These two take the rest of the arguments of the kernels that they are named after.
         self.begin = bind(begin, self._rings, self._writer, inputs, masks)
         self.add = bind(add, self._rings, self._writer, inputs, masks)
@@ -134,7 +142,7 @@ class Replay:
 def begin(rings: Rings, writer: Writer, inputs: np.ndarray, masks: np.ndarray, env: int) -> None:
     """Start an episode, at the environment's present state."""
     writer.latest[env], writer.pending[env] = writer.counts[FRAMES] % len(rings.frames), 0
-    _store(rings, writer, inputs, masks, env, 0, 0.0)
+    _store(rings, writer, inputs, masks, env, 0, 0.0, 1.0)
 
 
 @kernel
@@ -149,13 +157,16 @@ def add(
     terminated: bool,
     over: bool,
     cut: bool,
+    stayed: bool,
+    weight: float,
 ) -> None:
     """Record the step to the present state. With `cut`, earlier returns end before this action."""
     if cut:
-        _emit(rings, writer, env, 1, False)
-    _store(rings, writer, inputs, masks, env, action, reward)
+        _emit(rings, writer, env, 1, False, False)
+    _store(rings, writer, inputs, masks, env, action, reward, weight)
     writer.pending[env] += 1
-    _emit(rings, writer, env, 1 if terminated or over else writer.n_step, terminated)
+    ends = terminated or over or stayed or (writer.ends_at_rewards and reward != 0)
+    _emit(rings, writer, env, 1 if ends else writer.n_step, terminated, stayed)
 
 
 @kernel
@@ -167,6 +178,7 @@ def _store(
     env: int,
     action: int,
     reward: float,
+    weight: float,
 ) -> None:
     counts, (slots, size) = writer.counts, rings.frames.shape
     slot, newest = counts[FRAMES] % slots, inputs.shape[1] - size
@@ -177,7 +189,7 @@ def _store(
         rings.masks[slot, i] = masks[env, i]
     step = rings.steps[slot]
     step["previous"], step["action"], step["reward"] = writer.latest[env], action, reward
-    writer.latest[env] = slot
+    step["weight"], writer.latest[env] = weight, slot
     while counts[DROPPED] < counts[ADDED]:
         if (slot - rings.transitions[counts[DROPPED] % slots]["end"]) % slots < writer.capacity:
             break
@@ -185,7 +197,9 @@ def _store(
 
 
 @kernel
-def _emit(rings: Rings, writer: Writer, env: int, shortest: int, terminated: bool) -> None:
+def _emit(
+    rings: Rings, writer: Writer, env: int, shortest: int, terminated: bool, stayed: bool
+) -> None:
     """Walk back from the latest frame, and add each pending return that is long enough."""
     slot = end = writer.latest[env]
     total, discount = 0.0, 1.0
@@ -201,6 +215,9 @@ def _emit(rings: Rings, writer: Writer, env: int, shortest: int, terminated: boo
             writer.counts[ADDED] += 1
             new["start"], new["end"], new["action"] = slot, end, step["action"]
             new["reward"], new["discount"] = total, 0.0 if terminated else discount
+            new["weight"] = step["weight"]
+            if stayed and length == 1:
+                new["reward"], new["discount"] = repeated(total, discount, writer.repeat_discount)
     writer.pending[env] = min(writer.pending[env], shortest - 1)
 
 

@@ -67,11 +67,9 @@ def td_kernel(rule: Rule, loss: Loss) -> Callable[[Batch, Settings], tuple[float
                 error += min(settings.advantage_learning * gap, WIDEST_EXTRA_GAP)
             delta = settings.huber_delta or _auto_delta(usual, reward, discount)
             value, slope = loss(error, delta * per_scale)
-            batch.errors[i], batch.gradient[action, i] = (
-                error,
-                batch.weights[i] * slope * per_sample,
-            )
-            total, q_total = total + batch.weights[i] * value, q_total + q.online[action]
+            weight = batch.weights[i] * step["weight"]
+            batch.errors[i], batch.gradient[action, i] = error, weight * slope * per_sample
+            total, q_total = total + weight * value, q_total + q.online[action]
             if not settings.keeps_moments:
                 continue
             targets, target_squares = targets + target, target_squares + target**2

@@ -22,7 +22,6 @@ from rlrun.training.spec import Factories, SpecMaker
 from rlrun.validation import consistent, parse_values
 
 NAMED_ENVIRONMENT = ("env.id", "env.name", "env.solved_return")
-PICTURES = Override("inputs", "inputs", []), Choice("pictures", "pictures")
 
 
 class Launch:
@@ -122,8 +121,10 @@ class Launch:
             return parse_values(intent.adopt_network(composed.settings(), typed))
 
         config = config_of(composed := self.compose(picks))
-        if composed.groups.get("inputs") == "auto" and self.specs.network_kind(config) == "cnn":
-            config = config_of(composed := self.compose([*picks, PICTURES]))
+        is_open = composed.groups.get("inputs") == "auto"
+        if is_open and (inputs := self.specs.inputs(config)) != "numbers":
+            defaults = Override("inputs", "inputs", []), Choice(inputs, inputs)
+            config = config_of(composed := self.compose([*picks, defaults]))
         spec = self.specs(consistent(config))
         from_files = {key: json.dumps(value) for key, value in composed.from_files.items()}
         return Job(RunFolder(folder), spec, words_of(own), from_files | typed)

@@ -18,6 +18,7 @@ from rlrun.adapters.adapter import EnvAdapter, Interface
 from rlrun.adapters.making import Factory, make_gym_env
 from rlrun.agent.approximator import Actor
 from rlrun.agent.exploration import random_action
+from rlrun.agent.stalls import StallGuard
 from rlrun.config import Config, EnvConfig, horizon
 from rlrun.errors import StepError, UserError
 from rlrun.randomness import derive_seed, globals_put_back, seed_globals
@@ -57,12 +58,17 @@ def evaluation_env(
         yield env
 
 
-def greedy_player(env: EnvAdapter, actor: Actor, epsilon: float = 0.0) -> Player:
+def greedy_player(env: EnvAdapter, actor: Actor, stay_values: np.ndarray, epsilon: float) -> Player:
     run, q, greedy = actor
+    guard = StallGuard(env.frames.inputs, stay_values) if stay_values.min() < math.inf else None
 
     def play() -> tuple[int, float]:
         run()
         action = greedy.item()
+        if guard:
+            if not env.length:
+                guard.reset()
+            action = guard.choose(action, q[0])
         if epsilon and random.random() < epsilon:
             return random_action(random, q.size, env.mask), q.item(action)
         return action, q.item(action)

@@ -25,7 +25,7 @@ class Graph(nn.Module):
         self.network, self.encoders = policy.network, list(_encoders(policy).values())
         self.stack = policy.interface.encoder.stack
         self.constants = [
-            list(map(torch.tensor, e.bins if isinstance(e, ImageEncoder) else e.columns()))
+            list(map(torch.tensor, e.constants if isinstance(e, ImageEncoder) else e.columns()))
             for e in self.encoders
         ]
 
@@ -41,7 +41,8 @@ class Graph(nn.Module):
             frames.append(frame.reshape(-1, self.stack, encoder.frame_size))
         q = self.network(torch.cat(frames, -1).flatten(1))
         if len(inputs) > len(self.encoders):
-            q = q.masked_fill(~inputs[-1], -math.inf)
+            mask = inputs[-1]
+            q = q.masked_fill(~mask & mask.any(1, keepdim=True), -math.inf)
         scale = self.network.value_scaling[0].item()
         return self.network.architecture.true_values(q, q.amax(1, keepdim=True), scale)
 

@@ -18,12 +18,15 @@ from rlrun.agent.approximator import Actor
 from rlrun.agent.architecture import Architecture
 from rlrun.agent.devices import make_actor
 from rlrun.agent.network import ModuleFactory, QNetwork
+from rlrun.agent.stalls import StallGuard
 from rlrun.errors import StepError, UserError
 from rlrun.runs.checkpoints import load_checkpoint, reading
 from rlrun.runs.folder import RunFolder
 
 
-def describe_policy(network: QNetwork, interface: Interface) -> dict[str, Any]:
+def describe_policy(
+    network: QNetwork, interface: Interface, stay_values: np.ndarray
+) -> dict[str, Any]:
     """A checkpoint's contents, as they are now."""
     weights = {name: tensor.cpu().numpy().copy() for name, tensor in network.state_dict().items()}
     if not all(weights.isfinite().all() for weights in network.parameters()):
@@ -31,7 +34,7 @@ def describe_policy(network: QNetwork, interface: Interface) -> dict[str, Any]:
     return {
         "weights": weights,
         "architecture": asdict(network.architecture),
-        "first_action": interface.actions.starts[0],
+        "stay_values": stay_values.copy(),
         **asdict(interface),
     }
 
@@ -78,6 +81,8 @@ class Policy:
             raise ValueError("The interface does not fit the network.")
         self._frames = FrameStack(self.interface.encoder, self._inputs[0])
         self._actor = self.actor(self._inputs, self._masks)
+        self.stay_values: np.ndarray = checkpoint["stay_values"]
+        self._guard = StallGuard(self._inputs[0], self.stay_values)
         self.reset()
 
     @classmethod
@@ -99,7 +104,8 @@ class Policy:
         return self.network.architecture.true_values(q, q.max(), scale)
 
     def reset(self) -> None:
-        """Forget earlier frames. Call this as each episode starts."""
+        """Forget the episode so far. Call this as each one starts."""
+        self._guard.reset()
         self._history: np.ndarray | None = None
 
     def q_values(self, observation: Any, mask: Any = None) -> np.ndarray:
@@ -108,11 +114,12 @@ class Policy:
         return self.values(self._actor)
 
     def act(self, observation: Any, mask: Any = None) -> Any:
-        """The greedy action. Call it once a step: the observation joins the stack of frames."""
+        """The greedy action. Call it once a step, as it remembers what it has seen and tried."""
         self._look(observation, mask)
         if self.interface.encoder.stack > 1:
             self._history = self._inputs.copy()
-        return self.interface.actions.decode(self._actor.greedy.item())
+        action = self._guard.choose(self._actor.greedy.item(), self._actor.q[0])
+        return self.interface.actions.decode(action)
 
     def _look(self, observation: Any, mask: Any) -> None:
         source, actions = self.interface.mask_source, self.interface.actions
@@ -133,7 +140,7 @@ class Policy:
         legal = self._masks[0] if source else np.ones(actions.count, bool)
         actions.write_mask(mask, legal)
         if not legal.any():
-            raise UserError("The action mask allows no action.")
+            legal[:] = True
         self._actor.run()
         if not source:  # It was trained without masks, and this one holds all the same.
             self._actor.q[0, ~legal] = -np.inf

@@ -85,7 +85,9 @@ class Trained:
         with reproducibly(config.threads), evaluation.evaluation_env(config, self.interface) as env:
             if baseline is None:
                 actor = self.policy.actor(*env.rows)
-                player = evaluation.greedy_player(env, actor, config.schedule.eval_epsilon)
+                player = evaluation.greedy_player(
+                    env, actor, self.policy.stay_values, config.schedule.eval_epsilon
+                )
             elif baseline == "random":
                 player = evaluation.random_player(env, self.interface.actions.count)
             else:

@@ -12,7 +12,7 @@ from rlrun.errors import UserError
 from rlrun.runs.files import UNSUPPORTED, patiently, replacing, writing
 from rlrun.runs.migrations import upgrade_record
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 RECORD_NAME = "run.json"
 FIGURE_NAME = "rewards.png"
 REPLAY_PIECE = re.compile(r"(frames|masks|steps|transitions)-\d+-\d+\.npz(\.partial)?")

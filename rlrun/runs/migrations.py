@@ -20,11 +20,29 @@ FORMAT_1_BEHAVIOUR: dict[str, Values] = {
     "network": {"layer_norm": False, "module": None, "kwargs": {}},
     "schedule": {"final_eval_episodes": None, "eval_epsilon": 0.0},
 }
+FORMAT_2_BEHAVIOUR: dict[str, Values] = {
+    "env": {"board": False},
+    "agent": {
+        "cut_at_rewards": False,
+        "input_limit": 8.0,
+        "stay_persistence": 0.0,
+        "rewards_to_trust": 0,
+        "cautious_share": 0.0,
+    },
+}
 
 
 def upgrade_config(config: Values, version: int) -> Values:
-    if version > 1 or not all(isinstance(config.get(name), dict) for name in FORMAT_1_BEHAVIOUR):
-        return config
+    if not all(isinstance(config.get(name), dict) for name in FORMAT_1_BEHAVIOUR):
+        return config  # It is damaged, which its readers will say.
+    if version < 2:
+        config = _config_from_1(config)
+    if version < 3:
+        config = config | {name: config[name] | added for name, added in FORMAT_2_BEHAVIOUR.items()}
+    return config
+
+
+def _config_from_1(config: Values) -> Values:
     config = {"init_from": None, "code": {}} | config
     config |= {name: config[name] | added for name, added in FORMAT_1_BEHAVIOUR.items()}
     if isinstance(layers := config["network"].get("conv"), list):
@@ -45,17 +63,48 @@ def upgrade_record(record: Values, has_replay: bool) -> Values:
 
 def upgrade_checkpoint(contents: Values) -> Values:
     """A policy, or the state for resuming."""
-    if contents["format_version"] > 1:
-        return contents
-    return _upgrade_policy(contents) if "weights" in contents else _upgrade_state(contents)
+    is_policy, version = "weights" in contents, contents["format_version"]
+    if version < 2:
+        contents = _policy_from_1(contents) if is_policy else _state_from_1(contents)
+    if version < 3:
+        contents = _policy_from_2(contents) if is_policy else _state_from_2(contents)
+    return contents
 
 
-def _upgrade_policy(policy: Values) -> Values:
+def upgrade_items(items: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    """A piece of one of the replay's rings. Until format 3, each step had a weight of 1."""
+    if items.dtype.names == dtype.names:
+        return items
+    upgraded = np.ones(len(items), dtype)
+    for name in items.dtype.names or ():
+        upgraded[name] = items[name]
+    return upgraded
+
+
+def _policy_from_2(policy: Values) -> Values:
+    _keep_input_limit(policy["architecture"])
+    return policy | {"stay_values": np.full(policy["architecture"]["actions"], np.inf)}
+
+
+def _keep_input_limit(architecture: Values) -> None:
+    if architecture.get("normalize_inputs"):
+        architecture["input_limit"] = FORMAT_2_BEHAVIOUR["agent"]["input_limit"]
+
+
+def _state_from_2(state: Values) -> Values:
+    agent = state["trainer"]["agent"]
+    agent["rewards_seen"], explorer = int(agent["rewarded"]), agent["explorer"]
+    explorer |= {"cautious": [False] * len(explorer["held"]), "usual_gap": 0.0}
+    _keep_input_limit(state.get("architecture", {}))
+    return state | {"best": state["best"] and _policy_from_2(state["best"])}
+
+
+def _policy_from_1(policy: Values) -> Values:
     actions = {"sizes": [policy["architecture"]["actions"]], "starts": [policy["first_action"]]}
     return policy | {"actions": actions, "mask_source": None}
 
 
-def _upgrade_state(state: Values) -> Values:
+def _state_from_1(state: Values) -> Values:
     loop = state["trainer"]
     agent, envs = loop["agent"], loop["envs"]
     loop["greedy"] = loop["actions"]
@@ -71,7 +120,7 @@ def _upgrade_state(state: Values) -> Values:
     return state | {
         "environments": {"envs": envs, "globals": None},
         "evaluator": {"step": state["evaluator"]["step"], "history": []},
-        "best": state["best"] and _upgrade_policy(state["best"]),
+        "best": state["best"] and _policy_from_1(state["best"]),
         "precision": "auto",
         "tables": {name: (*mark, None, []) for name, mark in state["tables"].items()},
     }

@@ -14,6 +14,7 @@ import numpy as np
 from rlrun.runs.checkpoints import load_checkpoint, reading, save_checkpoint
 from rlrun.runs.files import replacing
 from rlrun.runs.folder import RunFolder
+from rlrun.runs.migrations import upgrade_items
 
 PIECE_BYTES = 32_000_000  # The most that a save or a load holds in memory twice.
 
@@ -39,7 +40,7 @@ class ResumeState:
             for start, stop in self._pieces[name]:
                 path = self._piece(name, start, stop)
                 with reading(path), path.open("rb") as file, np.load(file) as piece:
-                    _slice(array, start, stop)[...] = piece["items"]
+                    _slice(array, start, stop)[...] = upgrade_items(piece["items"], array.dtype)
 
     def save(self, state: dict[str, Any], rings: Rings) -> None:
         pieces: Pieces = {}

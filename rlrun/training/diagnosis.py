@@ -38,7 +38,7 @@ def diagnose(
     )
     if len(loop.agent.replay) > 1 and not np.ptp(loop.agent.replay.spread_of_inputs(), 0).any():
         yield "The observation never changed. Check what the environment shows, or draws."
-    if not loop.agent.rewarded:
+    if not loop.agent.rewards_seen:
         yield f"No reward was ever seen. Try {longer}, an easier start, or a reward for progress."
     elif returns and returns[0] == returns[1] and loop.metrics.episodes > 1:
         yield (

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from rlrun.adapters.adapter import EnvAdapter
-from rlrun.agent.approximator import Actor, Approximator
+from rlrun.agent.agent import Agent
+from rlrun.agent.approximator import Actor
 from rlrun.config import horizon
 from rlrun.errors import UserError
 from rlrun.policies import evaluation
@@ -24,7 +25,7 @@ MOST_FOR_RANDOM_PLAY = 30
 
 
 class Evaluator:
-    def __init__(self, spec: RunSpec, approximator: Approximator) -> None:
+    def __init__(self, spec: RunSpec, agent: Agent) -> None:
         self._spec, self._config = spec, spec.config
         schedule, env = spec.config.schedule, spec.config.env
         total, every = schedule.total_steps, schedule.eval_every
@@ -41,7 +42,7 @@ class Evaluator:
             or max(self._episodes, affordable(total, *FINAL_EPISODES))
         )
         self._rows = spec.interface.empty_rows(1)
-        self._actor = approximator.actor(*self._rows)
+        self._actor = agent.approximator.actor(*self._rows), agent.stay_values
         self._thresholds: dict[range, float | None] = {}
         self.check_for_stop: Callable[[], None] = lambda: None
         self.latest_step = 0
@@ -71,7 +72,7 @@ class Evaluator:
     def evaluate(self, final: bool) -> tuple[Evaluation, float | None]:
         """And the threshold. Every evaluation starts from the same seeds, to compare better."""
         seeds = self._seeds("evaluation", self._final_episodes if final else self._episodes)
-        played = self._play(self._greedy(self._actor), seeds)
+        played = self._play(self._greedy(*self._actor), seeds)
         if seeds not in self._thresholds:
             factory = self._spec.factories.env
             self._thresholds[seeds] = evaluation.threshold(self._config, seeds, factory)
@@ -86,8 +87,8 @@ class Evaluator:
         """An earlier policy's score, if it clearly beats the present one on fresh episodes."""
         seeds = self._seeds("contest", max(self._final_episodes, FEWEST_IN_A_CONTEST))
         theirs, ours = (
-            self._play(self._greedy(actor), seeds).scores
-            for actor in (earlier.actor(*self._rows), self._actor)
+            self._play(self._greedy(*actor), seeds).scores
+            for actor in ((earlier.actor(*self._rows), earlier.stay_values), self._actor)
         )
         lead = evaluation.mean_interval(np.subtract(theirs, ours))
         return fmean(theirs) if lead and lead[0] > 0 else None
@@ -104,8 +105,10 @@ class Evaluator:
         first = derive_seed(self._config.seed, use)
         return range(first, first + count)
 
-    def _greedy(self, actor: Actor) -> Callable[[EnvAdapter], Player]:
-        return lambda env: evaluation.greedy_player(env, actor, self._config.schedule.eval_epsilon)
+    def _greedy(self, actor: Actor, stay_values: np.ndarray) -> Callable[[EnvAdapter], Player]:
+        return lambda env: evaluation.greedy_player(
+            env, actor, stay_values, self._config.schedule.eval_epsilon
+        )
 
     def _play(self, make_player: Callable[[EnvAdapter], Player], seeds: range) -> Evaluation:
         config, spec, check = self._config, self._spec, self.check_for_stop

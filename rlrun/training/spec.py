@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
 from rlrun.adapters.adapter import Interface
-from rlrun.adapters.encoders import MixedEncoder, VectorEncoder
+from rlrun.adapters.encoders import MixedEncoder, VectorEncoder, is_board
 from rlrun.adapters.fingerprints import code_fingerprint
 from rlrun.adapters.importing import check_arguments, load_named
 from rlrun.adapters.making import Factory
@@ -71,7 +71,10 @@ class SpecMaker:
             require_extra("tensorboard", "tensorboard", "tensorboard=true")
         with exits_as_errors():
             found, code = self._look(config)
-            config.network.kind, env = self.network_kind(config), config.env
+            if config.network.kind == "auto":
+                config.network.kind = "mlp" if self.inputs(config) == "numbers" else "cnn"
+            env = config.env
+            env.board = is_board(found.interface.encoder)
             env.max_episode_steps = env.max_episode_steps or found.max_episode_steps
             if env.solved_return is None:
                 env.solved_return = found.reward_threshold
@@ -84,12 +87,15 @@ class SpecMaker:
             _check_network(spec)
         return spec
 
-    def network_kind(self, config: Config) -> Literal["mlp", "cnn", "linear"]:
-        if config.network.kind != "auto":
-            return config.network.kind
+    def inputs(self, config: Config) -> Literal["numbers", "pictures", "board"]:
+        """Which defaults suit the environment."""
+        if config.network.kind in ("mlp", "linear"):
+            return "numbers"
         with exits_as_errors():
             encoder = self._look(config)[0].interface.encoder
-        return "mlp" if isinstance(encoder, VectorEncoder) else "cnn"
+        if isinstance(encoder, VectorEncoder):
+            return "numbers"
+        return "board" if is_board(encoder) else "pictures"
 
     def _look(self, config: Config) -> tuple[Findings, dict[str, str | None]]:
         network, given = config.network, self._factories

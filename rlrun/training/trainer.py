@@ -50,7 +50,7 @@ class Trainer:
                 self.spec, network = starting.continue_from(spec, state)
         self.config = self.spec.config
         self.loop = TrainingLoop(self.spec, network)
-        self.evaluator = Evaluator(self.spec, self.loop.agent.approximator)
+        self.evaluator = Evaluator(self.spec, self.loop.agent)
         record.device = str(network.value_scaling.device)
         record.precision = pick_precision(self.config, network.architecture)
         tables = columns(self.config)
@@ -58,6 +58,7 @@ class Trainer:
         self._leader: dict[str, Any] | None = None  # The policy with the best evaluation so far.
         self._unwritten: dict[str, dict[str, Any]] = {}
         self._environments: dict[str, Any] = {}  # Their state, once they are closed.
+        self._told = False
         self._recent_returns: deque[float] = deque(maxlen=20)
         try:
             with self._naming_the_step():
@@ -98,6 +99,7 @@ class Trainer:
             if evaluator.is_due(loop.step) and self._evaluate():
                 break
             self._write_rows()
+            self._tell_of_empty_masks()
             recent = fmean(self._recent_returns) if self._recent_returns else None
             self.observer.progress(loop.step, recent, next(reversed(evaluator.history), None))
             stop.check()
@@ -132,6 +134,7 @@ class Trainer:
 
     def _finish(self) -> None:
         loop, evaluator, record = self.loop, self.evaluator, self.record
+        self._tell_of_empty_masks()
         self._environments = replaying.save_envs(loop)
         loop.close_envs()  # Some simulators allow no second copy.
         with self._naming_the_step("in the evaluation at"):
@@ -157,6 +160,13 @@ class Trainer:
         record.final_return, record.final_episodes = row["return_mean"], row["episodes"]
         record.final_interval = mean_interval(played.scores)
 
+    def _tell_of_empty_masks(self) -> None:
+        if not self._told and any(env.had_empty_mask for env in self.loop.envs):
+            self._told = True
+            self.observer.note(
+                "The action mask was empty before an episode's end. When it is, any action is allowed."
+            )
+
     def _write_rows(self) -> None:
         rows = self.loop.metrics.take_rows()
         self._recent_returns.extend(row["episode_return"] for row in rows["episodes"])
@@ -170,7 +180,8 @@ class Trainer:
         return self.record
 
     def _keep_policy(self) -> dict[str, Any]:
-        policy = describe_policy(self.loop.agent.approximator.online, self.spec.interface)
+        agent = self.loop.agent
+        policy = describe_policy(agent.approximator.online, self.spec.interface, agent.stay_values)
         self._unwritten["last"] = policy | {"step": self.loop.step}
         return self._unwritten["last"]
 

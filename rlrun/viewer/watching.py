@@ -29,7 +29,9 @@ class Performance:
         self.env, self._policy, config = env, trained.policy, trained.config
         self.steps_a_second = (env.gym.metadata.get("render_fps") or 30) / config.env.action_repeat
         self._actor = trained.policy.actor(*env.rows)
-        self._player = greedy_player(env, self._actor, config.schedule.eval_epsilon)
+        self._player = greedy_player(
+            env, self._actor, self._policy.stay_values, config.schedule.eval_epsilon
+        )
         self._names = action_names(config.env.id, env.unwrapped, trained.interface.actions)
         self._first_seed, self._episode, self._over, self._action = seed, 0, True, 0
         self.advance()

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 
-from rlrun.agent.agent import Agent
+from rlrun.agent.agent import CAUTION_FROM, Agent
 from rlrun.agent.architecture import Architecture
 from rlrun.agent.devices import make_approximator
 from rlrun.agent.exploration import CYCLE
@@ -19,6 +19,7 @@ from rlrun.config import AgentConfig, Config
 def agent(actions=4, masks=None, rows=1, **settings):
     """In a state of 1 higher actions are better, and in one of -1 lower ones."""
     plain = {"exploration_hold": 1, "novelty_share": 0, "normalize_values": False}
+    plain |= {"rewards_to_trust": 0, "cautious_share": 0, "stay_persistence": 0}
     config = AgentConfig(**plain | settings, target_tau=None, replay_capacity=100)
     network = QNetwork(Architecture([1], 1.0, [], [], "relu", False, actions))
     network.head.weight.data[:, 0], network.head.bias.data[:] = torch.arange(actions), 0
@@ -91,3 +92,22 @@ def test_novelty_has_its_share_of_each_cycle():
     sharing.begin(0)
     actions = taken(sharing, 1, CYCLE)  # Nothing is observed, so novelty's choice stays the same.
     assert len(list(next(groupby(actions))[1])) == pytest.approx(CYCLE / 4, abs=1)
+
+
+def test_exploring_gives_way_as_rewards_are_seen():
+    wary = agent(rewards_to_trust=4)
+    wary.begin(0)
+    wary.observe(0, 0, 0.5, False, False, False)
+    assert taken(wary, 0).count(3) / 20_000 == pytest.approx(0.25 + 0.75 / 4, abs=0.015)
+    for _ in range(3):
+        wary.observe(0, 0, -1.0, False, False, False)
+    assert set(taken(wary, 0, 50)) == {3}
+
+
+def test_a_cautious_episode_keeps_an_action_less_often_the_worse_it_looks():
+    cautious = agent(cautious_share=1)
+    cautious.begin(0)
+    assert np.bincount(taken(cautious, 1)) / 20_000 == pytest.approx([0.25] * 4, abs=0.015)
+    cautious.approximator.updates = CAUTION_FROM
+    kept = np.exp(-np.array([3, 2, 1]) / (0.3 * 2))  # The gaps, whose mean is 2.
+    assert np.bincount(taken(cautious, 1))[:3] / 20_000 == pytest.approx(kept / 4, abs=0.006)

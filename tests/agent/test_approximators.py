@@ -134,6 +134,15 @@ def test_large_pictures_are_tiled_and_follow_torch(stride, span, channels, later
         assert later
 
 
+@pytest.mark.parametrize("stack", [1, 3])
+def test_numbers_beside_a_picture_are_compiled_and_follow_torch(stack):
+    conv = [ConvLayer("conv", 3, 2, 1)]
+    architecture = Architecture([2 * stack, 4, 5], 1.0, conv, [6], "relu", True, 3, True, True)
+    network = QNetwork(replace(architecture, extras=2, stack=stack))
+    network.input_scaling[0] = torch.linspace(0.1, 0.5, 42 * stack)
+    assert isinstance(follows_torch("dense", network, tau=0.2), DenseApproximator)
+
+
 def small(**options):
     return QNetwork(Architecture([3], 1.0, [], [9], "relu", False, 2, **options))
 

@@ -66,3 +66,16 @@ def test_a_picture_loses_its_background_and_is_scaled_only_once():
     normalization.rescale_inputs([network], 2 * pictures, trained=True)
     factors, offsets = network.input_scaling.numpy()
     assert (pictures * factors + offsets).tolist() == [[0] * 9] * 4 + [[0.625] * 9]
+
+
+def test_numbers_beside_a_picture_are_scaled_again_and_q_is_kept():
+    conv = fitted_conv(3, lean=False)
+    architecture = Architecture([1, 3, 3], 1.0, conv, [4], "relu", False, 2, extras=1)
+    architecture.normalize_inputs = True
+    network, early = QNetwork(architecture), np.random.default_rng(0).random((9, 10), np.float32)
+    normalization.rescale_inputs([network], early, trained=False)
+    late = early * np.float32([1] * 9 + [100])
+    before = network(torch.from_numpy(late)).detach().numpy()
+    normalization.rescale_inputs([network], late, trained=True)
+    assert (late[:, 9] * network.input_scaling[0, 9].item()).std() == pytest.approx(1)
+    assert network(torch.from_numpy(late)).detach().numpy() == pytest.approx(before, rel=1e-4)

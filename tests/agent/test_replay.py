@@ -23,7 +23,7 @@ class Numbered(Replay):
 
     def step(self, env, action, reward, number, ending="-", cut=False):
         self.inputs[env, -2:] = divmod(number, 256)
-        self.add(env, action, reward, ending == "T", ending == "L", cut)
+        self.add(env, action, reward, ending == "T", ending == "L", cut, ending == "S", 1.0)
 
     def batch(self, size):
         return empty_batch(size, self.inputs, self.masks, actions=1)
@@ -34,7 +34,7 @@ class Numbered(Replay):
         self.gatherer(self.live(), batch.transitions, batch.inputs, batch.masks)()
         first, last = (batch.inputs.reshape(2, -1, stack, 2) @ [256, 1]).tolist()
         rows = zip(first, batch.transitions, last, strict=True)
-        return [(a, *row.tolist()[2:], b) for a, row, b in rows]
+        return [(a, *row.tolist()[2:5], b) for a, row, b in rows]
 
 
 def no_masks(rows):
@@ -66,6 +66,24 @@ def test_returns_are_cut_before_an_exploring_action():
         ([0], 7, 1 + 0.5 * 2, 0.25, [2]),
         ([2], 9, -100, 0, [3]),
     ]
+
+
+def test_a_stay_ends_the_returns_before_it_and_is_itself_repeated():
+    replay = Numbered(AgentConfig(n_step=3, gamma=GAMMA, stay_persistence=0.5))
+    replay.start(0, 0)
+    replay.step(0, 7, 1.0, 1)
+    replay.step(0, 8, 3.0, 1, "S")
+    stay, before = replay.held()
+    assert stay[2:4] == pytest.approx((3 / (1 - 0.25), (0.5 - 0.25) / (1 - 0.25)))
+    assert before == ([0], 7, 1 + 0.5 * 3, 0.25, [1])
+
+
+def test_returns_may_end_at_their_first_reward():
+    replay = Numbered(AgentConfig(n_step=3, gamma=GAMMA, cut_at_rewards=True))
+    replay.start(0, 0)
+    replay.step(0, 7, 0.0, 1)
+    replay.step(0, 8, 2.0, 2)
+    assert replay.held() == [([1], 8, 2, 0.5, [2]), ([0], 7, 0.5 * 2, 0.25, [2])]
 
 
 @settings(max_examples=150)

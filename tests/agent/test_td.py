@@ -36,7 +36,7 @@ def test_each_rule_costs_only_the_passes_that_it_needs():
 def learn(rule="dqn", discount=0.5, weight=1, scaling=(1, 0), legal=None, **settings):
     """One transition, by action 1, with a reward of 1: its error, loss, mean Q and gradient."""
     batch = empty_batch(1, np.zeros((1, 1)), np.ones((1, 2 if legal else 0)), actions=2)
-    batch.transitions[0] = 0, 0, 1, 1.0, discount
+    batch.transitions[0] = 0, 0, 1, 1.0, discount, 1.0
     batch.q[..., 0], batch.weights[:], batch.masks[:, 0] = Q, weight, legal or True
     settings = {
         "moments": np.zeros(td.MOMENTS),

@@ -38,7 +38,6 @@ def test_a_policy_trained_with_masks_needs_one_in_python_and_in_onnx():
     assert policy.act(7, np.int8([1, 1, 0])) in (1, 2)
     for mask, message in [
         (None, "trained with action masks"),
-        ([0] * 3, "no action"),
         ([1], "3 flags"),
     ]:
         with pytest.raises(UserError, match=message):
@@ -47,6 +46,9 @@ def test_a_policy_trained_with_masks_needs_one_in_python_and_in_onnx():
     (q,) = exported("run", observation=np.array([7]), action_mask=mask)
     assert q == pytest.approx(policy.q_values(7, mask[0]), abs=1e-5)
     assert q[2] == -np.inf
+    assert policy.act(7, [0, 0, 0]) == 3
+    (q,) = exported("run", observation=np.array([7]), action_mask=np.zeros((1, 3), bool))
+    assert q == pytest.approx(policy.q_values(7, [1, 1, 1]), abs=1e-5)
 
 
 def test_a_repeated_action_stops_once_it_is_illegal():
@@ -58,9 +60,10 @@ def test_a_repeated_action_stops_once_it_is_illegal():
     )
 
 
-def test_an_empty_mask_within_an_episode_is_an_error_and_masks_can_be_ignored():
-    with pytest.raises(UserError, match=r"at step \d+: the action mask allows no action"):
-        train("stuck", *case("Nim", stuck_at=9), "schedule.total_steps=300")
+def test_an_empty_mask_allows_any_action_and_masks_can_be_ignored(capsys):
+    run = train("stuck", *case("Nim", stuck_at=9), "schedule.total_steps=3000")
+    assert capsys.readouterr().err.count("any action is allowed") == 1
+    assert record(run)["final_return"] == 1
     with pytest.raises(AssertionError, match="not that many sticks"):
         train("ignored", *case("Nim"), "env.action_mask=none", "schedule.total_steps=300")
 

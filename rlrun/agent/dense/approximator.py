@@ -1,11 +1,14 @@
 """The approximator whose work the kernels do, in the torch module's own memory."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import torch
 
 from rlrun.agent.approximator import Actor, Approximator
+from rlrun.agent.architecture import Architecture
 from rlrun.agent.dense import backward, forward
 from rlrun.agent.dense.inputs import FEW_FEATURES, SPARSE, Inputs
 from rlrun.agent.dense.layers import Dense, share_weights
@@ -30,11 +33,35 @@ def unit_count(dense: Dense) -> int:
     return int(dense.layers[-1]["unit"] + dense.layers[-1]["units"])
 
 
-def dense_actor(dense: Dense, weights: np.ndarray, inputs: np.ndarray, masks: np.ndarray) -> Actor:
+def _unpacked(architecture: Architecture, raw: np.ndarray) -> tuple[np.ndarray, Callable]:
+    """Rows with all the pictures first, and what makes a kernel bring those up to date."""
+    if not architecture.extras:
+        return raw, lambda run: run
+    rows, size = raw.shape[:-1], math.prod(architecture.input_shape)
+    plain, by_frame = aligned(*rows, architecture.input_size()), (*rows, architecture.stack, -1)
+    pictures, numbers = (part.reshape(by_frame) for part in np.split(plain, [size], -1))
+    raw_pictures, raw_numbers = np.split(raw.reshape(by_frame), [pictures.shape[-1]], -1)
+
+    def after_unpacking(run: Callable[[], None]) -> None:
+        pictures[:], numbers[:] = raw_pictures, raw_numbers.view(np.float32)
+        run()
+
+    return plain, lambda run: partial(after_unpacking, run)
+
+
+def dense_actor(
+    architecture: Architecture,
+    dense: Dense,
+    weights: np.ndarray,
+    raw: np.ndarray,
+    masks: np.ndarray,
+) -> Actor:
+    inputs, unpacking = _unpacked(architecture, raw)
     q = np.zeros((len(inputs), dense.layers[-1]["outputs"] - dense.dueling), np.float32)
     greedy, units = np.zeros(len(inputs), np.int64), aligned(unit_count(dense) + inputs.shape[1])
     work = units, _empty_patches(dense, 1), dense.tiling and empty_tiles(dense.tiling, 1)
-    return Actor(bind(forward.act, dense, weights, *work, inputs, masks, q, greedy), q, greedy)
+    act = bind(forward.act, dense, weights, *work, inputs, masks, q, greedy)
+    return Actor(unpacking(act), q, greedy)
 
 
 def _empty_patches(dense: Dense, batch: int) -> np.ndarray | None:
@@ -81,15 +108,16 @@ class DenseApproximator(Approximator):
             float(config.target_tau or 0),
         )
         kept, spare = (_empty_pass(dense, config.batch_size) for _ in range(2))
-        sides = tuple(_empty_inputs(raw, dense) for raw in batch.inputs)
-        arrays = self._weights, np.array(passes), kept, spare, sides, batch.inputs, batch.q
-        self._predict = bind(forward.predict, dense, *arrays)
+        inputs, unpacking = _unpacked(network.architecture, batch.inputs)
+        sides = tuple(_empty_inputs(raw, dense) for raw in inputs)
+        arrays = self._weights, np.array(passes), kept, spare, sides, inputs, batch.q
+        self._predict = unpacking(bind(forward.predict, dense, *arrays))
         self._update = bind(
             backward.update, dense, self._optimiser, sides[0], kept, spare, batch.gradient
         )
 
     def actor(self, inputs: np.ndarray, masks: np.ndarray) -> Actor:
-        return dense_actor(self._dense, self._weights[0], inputs, masks)
+        return dense_actor(self.online.architecture, self._dense, self._weights[0], inputs, masks)
 
     def predict(self) -> None:
         self._predict()

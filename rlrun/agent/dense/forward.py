@@ -8,6 +8,7 @@ from rlrun.agent.dense.arithmetic import (
     ONE,
     ZERO,
     activate,
+    copy_row,
     f32,
     matrix_and_bias,
     multiply_in_strips,
@@ -58,6 +59,10 @@ def _forward(
         matrix, bias = matrix_and_bias(weights, layer)
         rows = slice(layer["unit"], layer["unit"] + layer["units"])
         y = work.units[rows]
+        if layer["joined"]:
+            x = work.units[layer["unit"] - layer["inputs"] : layer["unit"]]
+            for back in range(1, layer["joined"] + 1):
+                copy_row(inputs.columns, len(inputs.columns) - back, x, len(x) - back)
         if layer["positions"]:
             _convolve(network, layer, weights, x, work.patches, inputs.tiles, y)
         else:
@@ -158,6 +163,10 @@ def act(
             x[k] = scale_input(inputs[row, k], scaling[0, k], scaling[1, k], network.input_limit)
         for layer in network.layers:
             y = units[layer["unit"] : layer["unit"] + layer["units"]]
+            if layer["joined"]:
+                x = units[layer["unit"] - layer["inputs"] : layer["unit"]]
+                for back in range(1, layer["joined"] + 1):
+                    x[-back] = units[-back]
             if layer["positions"]:
                 column = x.reshape(-1, 1)
                 _convolve(network, layer, weights, column, patches, tiles, y.reshape(-1, 1))

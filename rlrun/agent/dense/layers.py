@@ -17,10 +17,11 @@ ACTIVATIONS = {nn.ReLU: RELU, nn.Tanh: TANH}
 MOST_PATCHED, FEWEST_TILED = 25_000, 6_000
 # A matrix times `inputs` numbers, then a LayerNorm if `norm_eps` is above 0, then an activation.
 # A convolution does that at each of its `positions`, and a Linear has none. The layer's matrix
-# starts at `at` in the weights, its outputs at `unit`, and its patches' sources at `patch`.
+# starts at `at` in the weights, its outputs at `unit`, and its patches' sources at `patch`. The
+# last `joined` of its inputs are the numbers beside a picture, which lie just before its outputs.
 LAYER = np.dtype(
     [(name, "i8") for name in ("inputs", "outputs", "biases", "positions", "units")]
-    + [(name, "i8") for name in ("at", "unit", "patch", "activation")]
+    + [(name, "i8") for name in ("at", "unit", "patch", "joined", "activation")]
     + [("norm_eps", "f4"), ("tiled", "?")],
     align=True,
 )
@@ -50,11 +51,12 @@ class Dense(NamedTuple):
 def describe(network: QNetwork) -> Dense | None:
     """None if the network holds anything that the kernels do not know."""
     architecture = network.architecture
-    if architecture.module or architecture.extras:
+    if architecture.module:
         return None
     modules, shape = [*network.body.children(), network.head], architecture.input_shape
     layers, sources = np.zeros(len(modules), LAYER), np.zeros(0, np.int32)
     count = at = unit = 0
+    extras = architecture.extras * architecture.stack
     tiling = None
     for module in modules:
         last = layers[count - 1]
@@ -67,15 +69,17 @@ def describe(network: QNetwork) -> Dense | None:
                     return None
                 patches, shape = _patches(module, shape)
                 positions = patches.shape[1]
-                if not count and patches.size > FEWEST_TILED and architecture.normalize_inputs:
+                is_large = patches.size > FEWEST_TILED and architecture.normalize_inputs
+                if is_large and not (count or extras):
                     tiling = _tiling(module, architecture.input_shape)
                 if count or not tiling:
                     sources = np.append(sources, patches.T)
             units = outputs * (positions or 1)
             biases = 0 if module.bias is None else outputs
             sizes = inputs, outputs, biases, positions, units
-            layers[count] = *sizes, at, unit, patch, IDENTITY, 0, False
-            count, at, unit = count + 1, at + inputs * outputs + biases, unit + units
+            joined = extras if last["positions"] and not positions else 0
+            layers[count] = *sizes, at, unit + joined, patch, joined, IDENTITY, 0, False
+            count, at, unit = count + 1, at + inputs * outputs + biases, unit + joined + units
         elif type(module) in ACTIVATIONS and is_open:
             last["activation"] = ACTIVATIONS[type(module)]
         elif (

@@ -1,0 +1,85 @@
+name: null
+seed: 0
+device: auto
+threads: 1
+tensorboard: false
+init_from: null
+env:
+  name: puckworld
+  id: rlrun/PuckWorld-v0
+  kwargs: {}
+  wrappers: []
+  log_info: []
+  action_mask: auto
+  max_episode_steps: 80
+  num_envs: 1
+  scaling: auto
+  input_scale: null
+  frame_size: 8
+  frame_stack: null
+  action_repeat: 4
+  atari: false
+  shaping: none
+  solved_return: reference
+agent:
+  algorithm: ddqn
+  gamma: 0.7
+  lr: 0.005
+  batch_size: 16
+  replay_capacity: 50000
+  n_step: 2
+  cut_returns: true
+  loss: huber
+  huber_delta: 0.02
+  advantage_learning: 0.8
+  normalize_inputs: true
+  normalize_values: true
+  target_tau: 0.01
+  max_grad_norm: null
+  adam_eps: 1.0e-08
+  exploration_hold: 1
+  novelty_share: 0.0
+  prioritized: false
+  priority_alpha: 0.6
+  priority_beta: 0.4
+network:
+  kind: cnn
+  hidden:
+  - 8
+  activation: relu
+  dueling: true
+  layer_norm: true
+  conv:
+  - kind: conv
+    channels: 2
+    kernel: 3
+    stride: 2
+    padding: 0
+    bias: true
+  precision: auto
+  module: null
+  kwargs: {}
+schedule:
+  total_steps: 60
+  max_episodes: null
+  warmup_steps: 1
+  warmup_share: 0.02
+  train_every: 2
+  gradient_steps: 1
+  target_sync_every: null
+  epsilon_decay: linear
+  epsilon_start: 1.0
+  epsilon_end: 0.05
+  epsilon_decay_steps: 6
+  epsilon_decay_share: 0.1
+  lr_end_factor: 0.02
+  lr_decay_steps: 60
+  eval_every: 0
+  eval_episodes: 1
+  final_eval_episodes: null
+  eval_epsilon: 0.0
+  eval_share: 0.1
+  eval_max_steps: null
+  log_every: 100
+  checkpoint_seconds: null
+code: {}

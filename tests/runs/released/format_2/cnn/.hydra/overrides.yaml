@@ -1,0 +1,12 @@
+- env=puckworld
+- network=cnn
+- env.frame_size=8
+- network.conv=[{channels:2,stride:2}]
+- network.hidden=[8]
+- agent.batch_size=16
+- schedule.log_every=100
+- schedule.eval_episodes=1
+- env.max_episode_steps=80
+- schedule.total_steps=60
+- schedule.train_every=2
+- schedule.eval_every=0

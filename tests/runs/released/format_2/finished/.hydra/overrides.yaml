@@ -1,0 +1,8 @@
+- env=gym
+- env.id=CartPole-v1
+- network.hidden=[8,8]
+- agent.batch_size=16
+- schedule.log_every=100
+- schedule.eval_episodes=1
+- schedule.total_steps=300
+- schedule.eval_every=150

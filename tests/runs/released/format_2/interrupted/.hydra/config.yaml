@@ -1,0 +1,79 @@
+name: null
+seed: 0
+device: auto
+threads: 1
+tensorboard: false
+init_from: null
+env:
+  name: gym
+  id: Taxi-v4
+  kwargs: {}
+  wrappers: []
+  log_info: []
+  action_mask: auto
+  max_episode_steps: 70
+  num_envs: 2
+  scaling: auto
+  input_scale: null
+  frame_size: null
+  frame_stack: null
+  action_repeat: 1
+  atari: false
+  shaping: none
+  solved_return: 8
+agent:
+  algorithm: ddqn
+  gamma: 0.99
+  lr: 0.002
+  batch_size: 16
+  replay_capacity: 150
+  n_step: 3
+  cut_returns: true
+  loss: huber
+  huber_delta: auto
+  advantage_learning: 0.8
+  normalize_inputs: true
+  normalize_values: true
+  target_tau: 0.01
+  max_grad_norm: null
+  adam_eps: 1.0e-08
+  exploration_hold: zeta
+  novelty_share: 0.5
+  prioritized: true
+  priority_alpha: 0.6
+  priority_beta: 0.4
+network:
+  kind: mlp
+  hidden:
+  - 4
+  activation: relu
+  dueling: true
+  layer_norm: true
+  conv: null
+  precision: auto
+  module: null
+  kwargs: {}
+schedule:
+  total_steps: 400
+  max_episodes: null
+  warmup_steps: 8
+  warmup_share: 0.02
+  train_every: 2
+  gradient_steps: 1
+  target_sync_every: null
+  epsilon_decay: linear
+  epsilon_start: 1.0
+  epsilon_end: 0.05
+  epsilon_decay_steps: 200
+  epsilon_decay_share: 0.5
+  lr_end_factor: 0.02
+  lr_decay_steps: 400
+  eval_every: 100
+  eval_episodes: 1
+  final_eval_episodes: null
+  eval_epsilon: 0.0
+  eval_share: 0.1
+  eval_max_steps: null
+  log_every: 100
+  checkpoint_seconds: null
+code: {}

@@ -1,0 +1,12 @@
+- env=gym
+- env.id=Taxi-v4
+- network.hidden=[4]
+- agent.batch_size=16
+- schedule.log_every=100
+- schedule.eval_episodes=1
+- agent.prioritized=True
+- env.num_envs=2
+- env.max_episode_steps=70
+- agent.replay_capacity=150
+- schedule.total_steps=400
+- schedule.eval_every=100

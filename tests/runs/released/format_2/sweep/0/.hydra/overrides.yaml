@@ -1,0 +1,10 @@
+- env=gym
+- env.id=Acrobot-v1
+- env.max_episode_steps=50
+- network.hidden=[8,8]
+- agent.batch_size=16
+- schedule.log_every=100
+- schedule.eval_episodes=1
+- schedule.total_steps=200
+- schedule.eval_every=0
+- seed=0
