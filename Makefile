@@ -30,10 +30,10 @@ lint: $(VENV)/installed-dev
 	$(BIN)/lint-imports
 
 bench: $(VENV)/installed-bench
-	for name in $(BENCHMARKS); do $(BENCH) tests.benchmarks.$$name || exit; done
+	for name in $(BENCHMARKS); do $(BENCH) benchmarks.$$name || exit; done
 
 ablation: $(VENV)/installed-bench
-	$(BENCH) tests.benchmarks.suite ablation
+	$(BENCH) benchmarks.suite ablation
 
 # An optional second peer for `make bench`. It has its own environment, as it pins an old gymnax.
 rejax:
@@ -41,10 +41,10 @@ rejax:
 	.venv-rejax/bin/python -m pip install --quiet rejax==0.1.3 gymnax==0.0.9 jax==0.10.2 flax==0.12.8
 
 pictures: $(VENV)/installed-bench
-	$(BENCH) tests.benchmarks.pictures
+	$(BENCH) benchmarks.pictures
 
 results: $(VENV)/installed-dev
-	$(BENCH) tests.benchmarks.results
+	$(BENCH) benchmarks.results
 
 pins:
 	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \

@@ -4,6 +4,7 @@ import hashlib
 import inspect
 import logging
 import marshal
+import re
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import cache, partial
@@ -42,6 +43,14 @@ def bind(function: Callable[..., Any], *fixed: Any) -> Callable[..., Any]:
     scalars = numba.types.Tuple([SCALARS[parameter.annotation] for parameter in rest])
     compiled = _compile(function, (numba.typeof(fixed), scalars))
     return (lambda *numbers: compiled(fixed, numbers)) if rest else partial(compiled, fixed, ())
+
+
+def compile_failure(error: Exception) -> str:
+    """The innermost cause in one of Numba's long errors, and the line that it points at."""
+    text = re.sub(r"\x1b\[\d*m", "", str(error))
+    cause = re.split(r"Failed in nopython mode pipeline.*\n", text)[-1].strip().splitlines()[0]
+    place = re.search(r'File "(.+)", line (\d+)', text)
+    return cause.rstrip(".:") + (f" ({place[1]}, line {place[2]})." if place else ".")
 
 
 @intrinsic

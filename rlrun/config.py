@@ -57,6 +57,8 @@ class EnvConfig:
 @dataclass
 class AgentConfig:
     algorithm: str = "ddqn"
+    head: Literal["scalar", "categorical", "quantile"] = "scalar"
+    atoms: Annotated[int, Rule("a whole number from 2 to 1,000", lambda n: 2 <= n <= 1000)] = 32
     gamma: Share = 0.99
     lr: Positive = 2e-3
     batch_size: Count = 64

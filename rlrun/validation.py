@@ -51,6 +51,8 @@ def consistent(config: Config) -> Config:
             f"agent.target_tau={agent.target_tau} moves the target at each update, and "
             f"schedule.target_sync_every={schedule.target_sync_every} copies it. Set one to null."
         )
+    if agent.head == "categorical" and not agent.normalize_values:
+        raise UserError("agent=c51 finds its range of returns by agent.normalize_values=true")
     if network.kind == "linear" and network.hidden:
         raise UserError("network=linear has no hidden layers. For network.hidden, use network=mlp")
     for key in config.env.log_info:

@@ -1,1 +1,1 @@
-"""The learner: replay, the TD rule, schedules and networks. No files and no printing."""
+"""The learner: replay, targets, heads and exploring. No files and no printing."""

@@ -5,18 +5,21 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numba.core.errors import NumbaError
 
 from rlrun.agent import normalization, td
-from rlrun.agent.approximator import Approximator
 from rlrun.agent.exploration import Explorer
-from rlrun.agent.replay import TRANSITION, Replay
-from rlrun.agent.rules import LOSSES, TARGET_RULES, QValues
+from rlrun.agent.replay import Replay
+from rlrun.agent.rules import LOSSES, PASSES, TARGET_RULES
 from rlrun.agent.samplers import PrioritizedSampler, UniformSampler
 from rlrun.agent.stalls import StallGuard
 from rlrun.agent.stays import Stays
-from rlrun.compiling import bind
+from rlrun.agent.values import Actor, make_actor
+from rlrun.compiling import bind, compile_failure
 from rlrun.config import AgentConfig
-from rlrun.errors import StepError
+from rlrun.errors import StepError, UserError
+from rlrun.networks.approximator import Approximator, Passes, empty_passes
+from rlrun.networks.architecture import Architecture
 
 RESCALE_VALUES_EVERY = 100  # Updates.
 CAUTION_FROM = 500  # Updates. Before that, the gaps between values mean nothing.
@@ -24,23 +27,25 @@ CAUTION_FROM = 500  # Updates. Before that, the gaps between values mean nothing
 Learnt = tuple[float, float]  # A batch's loss, and its mean Q-value.
 
 
-def empty_batch(size: int, inputs: np.ndarray, masks: np.ndarray, actions: int) -> td.Batch:
-    return td.Batch(
-        transitions=np.zeros(size, TRANSITION),
-        inputs=np.zeros((2, size, inputs.shape[1]), inputs.dtype),
-        masks=np.ones((2, size, masks.shape[1]), bool),
-        weights=np.ones(size, np.float32),
-        # So that a rule which reads a pass that it did not ask for fails at once.
-        q=np.full((len(QValues._fields), actions, size), np.nan, np.float32),
-        errors=np.zeros(size, np.float32),
-        gradient=np.zeros((actions, size), np.float32),
-    )
-
-
 def passes_needed(config: AgentConfig) -> list[int]:
     needs = {"online", *TARGET_RULES[config.algorithm][1]}
     needs |= {"target"} if config.advantage_learning else set()
-    return sorted(map(QValues._fields.index, needs))
+    needs |= {"next_target"} if config.head != "scalar" else set()
+    return [index for index, name in enumerate(PASSES) if name in needs]
+
+
+def _compile_td(
+    config: AgentConfig, architecture: Architecture, batch: td.Batch, settings: td.Settings
+) -> Callable[[], Learnt]:
+    rule, loss = TARGET_RULES[config.algorithm][0], LOSSES[config.loss]
+    try:
+        return bind(td.td_kernel(rule, loss, config.head, architecture.atoms), batch, settings)
+    except NumbaError as error:
+        raise UserError(
+            f"Numba cannot compile agent.algorithm={config.algorithm} with agent.loss="
+            f"{config.loss}: {compile_failure(error)} They may use arithmetic, loops, most of "
+            "NumPy, and functions of your own under @rlrun.agent.rules.kernel."
+        ) from None
 
 
 class Agent:
@@ -49,14 +54,17 @@ class Agent:
     def __init__(
         self,
         config: AgentConfig,
-        actions: int,
-        make_approximator: Callable[[td.Batch, list[int]], Approximator],
+        architecture: Architecture,
+        make_approximator: Callable[[Passes], Approximator],
         replay: Replay,
         seed: int,
     ) -> None:
-        self.config, self.actions, self.replay = config, actions, replay
-        batch = empty_batch(config.batch_size, replay.inputs, replay.masks, actions)
-        self.approximator = make_approximator(batch, passes_needed(config))
+        self.config, self.replay = config, replay
+        self.actions = actions = architecture.actions
+        wanted = passes_needed(config)
+        passes = empty_passes(wanted, config.batch_size, replay.inputs, architecture.outputs)
+        batch = td.empty_batch(passes, replay.masks, actions, architecture.atoms)
+        self.approximator = make_approximator(passes)
         sampler = PrioritizedSampler if config.prioritized else UniformSampler
         self._sampler = sampler(replay, batch, config, seed)
         self._explorer = Explorer(config, actions, replay.inputs, replay.masks, seed)
@@ -65,19 +73,18 @@ class Agent:
         self._stays = stays or None
         self.stay_values = stays.values if stays else np.full(actions, np.inf)
         self._guards = [StallGuard(row, self.stay_values) for row in replay.inputs if stays]
-        self._actor = self.approximator.actor(replay.inputs, replay.masks)
-        self._gather = replay.gatherer(self._sampler.indices, batch.transitions, *batch[1:3])
+        arrays = batch.transitions, passes.inputs, batch.masks
+        self._gather = replay.gatherer(self._sampler.indices, *arrays)
 
         self._fits_huber = config.loss != "mse" and config.huber_delta == "auto"
         self._td = td.Settings(
-            value_scaling=np.array([1.0, 0.0]),
+            value_scaling=np.array(self.approximator.online.value_scaling.tolist()),
             moments=np.zeros(td.MOMENTS),
             huber_delta=0.0 if config.huber_delta == "auto" else float(config.huber_delta),
             advantage_learning=float(config.advantage_learning),
-            keeps_moments=config.normalize_values or self._fits_huber,
         )
-        td_kernel = td.td_kernel(TARGET_RULES[config.algorithm][0], LOSSES[config.loss])
-        self._compute_errors = bind(td_kernel, batch, self._td)
+        self._actor = self.actor(replay.inputs, replay.masks)
+        self._compute_errors = _compile_td(config, architecture, batch, self._td)
         self._next_input_scaling = 0  # In frames seen.
         self.rewards_seen = 0
         self.pretrained = False
@@ -86,6 +93,11 @@ class Agent:
     def can_learn(self) -> bool:
         """Values have no scale until there has been a reward."""
         return bool(self.rewards_seen or not self.config.normalize_values) and len(self.replay) > 0
+
+    def actor(self, inputs: np.ndarray, masks: np.ndarray) -> Actor:
+        """For the online network, as it learns."""
+        architecture, scaling = self.approximator.online.architecture, self._td.value_scaling
+        return make_actor(architecture, self.approximator.forward(inputs), masks, scaling)
 
     def act(self, epsilon: float, step: int) -> tuple[list[int], list[int]]:
         """Each environment's action, and its greedy one, from one pass of the network."""
@@ -162,9 +174,9 @@ class Agent:
                 normalization.rescale_inputs(networks, inputs, trained)
             self._next_input_scaling = 2 * self.replay.frames_seen
         if self.config.normalize_values:
-            if trained:
-                normalization.rescale_values(networks, self._td.moments)
-            else:
+            if self._td.moments[td.UPDATES]:
+                normalization.rescale_values(networks, td.targets_of(self._td.moments))
+            elif not trained:
                 normalization.start_values(networks, self.replay.rewards(), self.config.gamma)
             self._td.value_scaling[:] = networks[0].value_scaling.tolist()
 

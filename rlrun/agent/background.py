@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from rlrun.agent.agent import Agent, Learnt
-from rlrun.agent.devices import make_actor
-from rlrun.agent.network import QNetwork
+from rlrun.agent.values import make_actor
+from rlrun.networks.devices import make_forward
+from rlrun.networks.network import QNetwork
 
 
 def _arrays(network: QNetwork) -> list[np.ndarray]:
@@ -24,7 +25,8 @@ class BackgroundAgent(Agent):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         acting = copy.deepcopy(self.approximator.online)
-        self._actor = make_actor(acting, self.replay.inputs, self.replay.masks)
+        forward, scaling = make_forward(acting, self.replay.inputs), acting.value_scaling.numpy()
+        self._actor = make_actor(acting.architecture, forward, self.replay.masks, scaling)
         self._acting, self._online = _arrays(acting), _arrays(self.approximator.online)
         self._thread = ThreadPoolExecutor(1)
         self._under_way: Future[Learnt] | None = None

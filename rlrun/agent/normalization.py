@@ -9,12 +9,12 @@ import math
 import numpy as np
 import torch
 
-from rlrun.agent.network import QNetwork
-from rlrun.agent.td import TARGET_MEAN, TARGET_SQUARE, UPDATES
+from rlrun.agent.heads import HEADS
+from rlrun.agent.heads.head import Targets
+from rlrun.networks.network import QNetwork
 
 PICTURE_SPREAD = 0.25
 FIRST_HEAD_SIZE = 0.1
-SMALLEST_SPREAD = 1e-2  # Of the targets' size. All targets may be the same.
 
 
 def are_flags(inputs: np.ndarray) -> np.ndarray:
@@ -83,7 +83,8 @@ def _follow_inputs(networks: list[QNetwork], numbers: torch.Tensor, *scalings: n
 def start_values(networks: list[QNetwork], rewards: np.ndarray, gamma: float) -> None:
     """Before there are targets, rewards give the scale. Q-values start close to zero."""
     scale = math.sqrt(np.square(rewards, dtype=float).mean()) or 1
-    if networks[0].architecture.module:  # This scale is for good, so allow for sums of rewards.
+    if not isinstance(networks[0].head, torch.nn.Linear):
+        # This scale is for good, so allow for sums of rewards.
         scale /= math.sqrt(max(1 - gamma**2, 1e-2))
     for network in networks:
         network.value_scaling[0] = scale
@@ -92,18 +93,17 @@ def start_values(networks: list[QNetwork], rewards: np.ndarray, gamma: float) ->
 
 
 @torch.no_grad()
-def rescale_values(networks: list[QNetwork], moments: np.ndarray) -> None:
-    """PopArt (van Hasselt et al., 2016). The head of a user's own network is out of its reach."""
-    if not isinstance(networks[0].head, torch.nn.Linear) or not moments[UPDATES]:
+def rescale_values(networks: list[QNetwork], targets: Targets) -> None:
+    """The last layer of a user's own network is out of its reach."""
+    first, atoms = networks[0], networks[0].architecture.atoms
+    if not isinstance(first.head, torch.nn.Linear):
         return
-    shift, square = moments[TARGET_MEAN], moments[TARGET_SQUARE]
-    old_scale, old_shift = networks[0].value_scaling.tolist()
-    scale = math.sqrt(max(square - shift**2, SMALLEST_SPREAD**2 * square)) or old_scale
-    scaling = torch.tensor([scale, shift], dtype=torch.float32)
-    scale, shift = scaling.tolist()
+    scale, shift = first.value_scaling.tolist()
+    new = HEADS[first.architecture.head].rescaling(targets, scale, shift, atoms)
+    scaling, matrix, offsets = map(first.value_scaling.new_tensor, (new[:2], *new[2:]))
     for network in networks:
         network.value_scaling.copy_(scaling)
         weight, bias = network.head.parameters()
-        weight.mul_(old_scale / scale)
-        # A dueling head centres its advantages, so this moves its value alone.
-        bias.mul_(old_scale / scale).add_((old_shift - shift) / scale)
+        weight.copy_((matrix @ weight.unflatten(0, (-1, atoms))).flatten(0, 1))
+        # Dueling centres the advantages, so the offsets count once.
+        bias.copy_((bias.view(-1, atoms) @ matrix.T + offsets).flatten())

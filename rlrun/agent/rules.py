@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rlrun.compiling import kernel
+from rlrun.errors import UserError
 
 
 class QValues(NamedTuple):
@@ -22,9 +23,12 @@ class QValues(NamedTuple):
     target: np.ndarray
     next_online: np.ndarray
     next_target: np.ndarray
+    action: int  # The one that was taken.
 
 
-Rule = Callable[[QValues], float]
+PASSES = QValues._fields[:4]
+
+Rule = Callable[[QValues], float | tuple[float, float]]
 Loss = Callable[[float, float], tuple[float, float]]
 
 TARGET_RULES: dict[str, tuple[Rule, tuple[str, ...]]] = {}
@@ -32,7 +36,12 @@ LOSSES: dict[str, Loss] = {}
 
 
 def target_rule(*needs: str) -> Callable[[Rule], Rule]:
-    """A rule gives the next state's value. Each field of `QValues` that it needs costs a pass."""
+    """A rule gives the next state's value, and may give a bonus to add to the reward after it.
+
+    Each array of `QValues` that it needs costs a pass.
+    """
+    if unknown := set(needs) - set(QValues._fields):
+        raise UserError(f"A target rule can need {', '.join(PASSES)}, but not {unknown.pop()}.")
 
     def register(rule: Rule) -> Rule:
         TARGET_RULES[rule.__name__] = kernel(rule), needs

@@ -12,6 +12,7 @@ from rlrun.errors import UserError
 Settings = dict[str, str]
 
 SHORT_KEYS = {"agent.algorithm": "agent", "network.kind": "network"}
+AGENTS: dict[tuple, str] = {("ddqn", "categorical"): "c51", ("ddqn", "quantile"): "qrdqn"}
 PRESETS = ("network.kind", "recipe")  # Each brings values for other keys.
 FOLLOWS_FROM = {
     f"schedule.{steps}": ["schedule.total_steps", f"schedule.{share}"]
@@ -24,7 +25,10 @@ FOLLOWS_FROM = {
 
 
 def as_settings(config: Mapping[str, Any]) -> Settings:
-    return {printable(key): _as_text(value) for key, value in flatten(config)}
+    settings = {printable(key): _as_text(value) for key, value in flatten(config)}
+    if name := AGENTS.get((settings.get("agent.algorithm"), settings.get("agent.head"))):
+        settings |= {"agent.algorithm": name, "agent.head": "scalar"}  # The name says both.
+    return settings
 
 
 def printable(text: str) -> str:

@@ -15,6 +15,7 @@ from rlrun.training.spec import RunSpec
 LAYER_KEYS = ("hidden", "activation", "dueling", "layer_norm", "conv")
 ADOPTED = (
     *(f"network.{name}" for name in ("kind", "kwargs", "module", *LAYER_KEYS)),
+    *("agent.head", "agent.atoms", "agent.memory"),
     *(f"env.{name}" for name in ("board", "frame_size", "frame_stack", "scaling", "input_scale")),
 )
 # Only the user sets these, so they count in a file too, unless the command line names a network.
@@ -36,6 +37,12 @@ IDLE: list[tuple[Sequence[str], Callable[[RunSpec], object], str]] = [
         "rlrun's own networks",
     ),
     (["network.kwargs"], lambda s: not s.config.network.module, "network.module"),
+    (["agent.atoms"], lambda s: s.config.agent.head == "scalar", "agent=c51 and agent=qrdqn"),
+    (
+        ["agent.loss", "agent.huber_delta"],
+        lambda s: s.config.agent.head != "scalar",
+        "agent=dqn and agent=ddqn",
+    ),
     (["agent.huber_delta"], lambda s: s.config.agent.loss == "mse", "agent.loss=huber"),
     (
         ["agent.priority_alpha", "agent.priority_beta"],
@@ -96,6 +103,8 @@ def adopt_network(settings: dict[str, Any], typed: Mapping[str, str]) -> dict[st
     named = {key.partition(".kwargs.")[0] + ".kwargs" * (".kwargs." in key) for key in typed}
     if "network" in typed and settings["network"]["kind"] != "auto":
         named.add("network.kind")
+    if "agent" in typed:
+        named.add("agent.head")
     for key in ADOPTED:
         section, name = key.split(".")
         value = theirs[section][name]

@@ -101,11 +101,7 @@ class Pool:
 
 def gpu_places(specs: Sequence[RunSpec]) -> list[int]:
     """The GPUs in turn, each as many times as its free memory holds a job."""
-    on_gpu = [
-        s
-        for s in specs
-        if s.config.device == "cuda" or (s.config.device == "auto" and s.architecture.is_heavy)
-    ]
+    on_gpu = [spec for spec in specs if spec.architecture.wants_cuda(spec.config.device)]
     if not on_gpu:
         return []
     import torch  # Takes a second.

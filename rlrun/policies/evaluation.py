@@ -16,9 +16,9 @@ from scipy.special import stdtrit
 
 from rlrun.adapters.adapter import EnvAdapter, Interface
 from rlrun.adapters.making import Factory, make_gym_env
-from rlrun.agent.approximator import Actor
 from rlrun.agent.exploration import random_action
 from rlrun.agent.stalls import StallGuard
+from rlrun.agent.values import Actor
 from rlrun.config import Config, EnvConfig, horizon
 from rlrun.errors import StepError, UserError
 from rlrun.randomness import derive_seed, globals_put_back, seed_globals

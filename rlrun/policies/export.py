@@ -13,6 +13,7 @@ from torch import nn
 
 from rlrun.adapters.encoders import ImageEncoder, MixedEncoder, VectorEncoder, encoded
 from rlrun.adapters.spaces import part_name
+from rlrun.agent.values import q_values
 from rlrun.policies.policy import Policy
 from rlrun.runs.files import replacing
 
@@ -39,7 +40,7 @@ class Graph(nn.Module):
                 numbers = given.double().reshape(-1, len(encoder.categories))
                 frame = encoded(numbers[:, sources], *table).float()
             frames.append(frame.reshape(-1, self.stack, encoder.frame_size))
-        q = self.network(torch.cat(frames, -1).flatten(1))
+        q = q_values(self.network, torch.cat(frames, -1).flatten(1))
         if len(inputs) > len(self.encoders):
             mask = inputs[-1]
             q = q.masked_fill(~mask & mask.any(1, keepdim=True), -math.inf)

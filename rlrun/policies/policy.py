@@ -14,12 +14,12 @@ from rlrun.adapters import masks
 from rlrun.adapters.actions import Actions
 from rlrun.adapters.adapter import Interface
 from rlrun.adapters.encoders import FrameStack, restore_encoder
-from rlrun.agent.approximator import Actor
-from rlrun.agent.architecture import Architecture
-from rlrun.agent.devices import make_actor
-from rlrun.agent.network import ModuleFactory, QNetwork
 from rlrun.agent.stalls import StallGuard
+from rlrun.agent.values import Actor, make_actor
 from rlrun.errors import StepError, UserError
+from rlrun.networks.architecture import Architecture
+from rlrun.networks.devices import make_forward
+from rlrun.networks.network import ModuleFactory, QNetwork
 from rlrun.runs.checkpoints import load_checkpoint, reading
 from rlrun.runs.folder import RunFolder
 
@@ -96,7 +96,9 @@ class Policy:
         return Policy, self._recipe, {"_history": self._history}
 
     def actor(self, inputs: np.ndarray, masks: np.ndarray) -> Actor:
-        return make_actor(copy.deepcopy(self.network), inputs, masks)
+        forward = make_forward(copy.deepcopy(self.network), inputs)
+        scaling = np.array(self.network.value_scaling.tolist())
+        return make_actor(self.network.architecture, forward, masks, scaling)
 
     def values(self, actor: Actor) -> np.ndarray:
         """The Q-values of an actor's first row, as users see them."""

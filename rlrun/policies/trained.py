@@ -14,9 +14,9 @@ from rlrun.adapters.encoders import VectorEncoder
 from rlrun.adapters.importing import import_named_module, load_named
 from rlrun.adapters.probing import look_at
 from rlrun.adapters.spaces import describe
-from rlrun.agent.devices import reproducibly
 from rlrun.config import Config, set_value
 from rlrun.errors import StepError, UserError, suggest
+from rlrun.networks.devices import reproducibly
 from rlrun.policies import evaluation
 from rlrun.policies.evaluation import Player
 from rlrun.policies.policy import Policy, checkpoint_file

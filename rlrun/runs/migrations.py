@@ -23,6 +23,8 @@ FORMAT_1_BEHAVIOUR: dict[str, Values] = {
 FORMAT_2_BEHAVIOUR: dict[str, Values] = {
     "env": {"board": False},
     "agent": {
+        "head": "scalar",
+        "atoms": 32,
         "cut_at_rewards": False,
         "input_limit": 8.0,
         "stay_persistence": 0.0,
@@ -95,6 +97,7 @@ def _state_from_2(state: Values) -> Values:
     agent = state["trainer"]["agent"]
     agent["rewards_seen"], explorer = int(agent["rewarded"]), agent["explorer"]
     explorer |= {"cautious": [False] * len(explorer["held"]), "usual_gap": 0.0}
+    agent["moments"] = np.append(np.broadcast_to(agent["moments"], 7), [0, 0])
     _keep_input_limit(state.get("architecture", {}))
     return state | {"best": state["best"] and _policy_from_2(state["best"])}
 

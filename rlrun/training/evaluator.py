@@ -9,7 +9,7 @@ import numpy as np
 
 from rlrun.adapters.adapter import EnvAdapter
 from rlrun.agent.agent import Agent
-from rlrun.agent.approximator import Actor
+from rlrun.agent.values import Actor
 from rlrun.config import horizon
 from rlrun.errors import UserError
 from rlrun.policies import evaluation
@@ -42,7 +42,7 @@ class Evaluator:
             or max(self._episodes, affordable(total, *FINAL_EPISODES))
         )
         self._rows = spec.interface.empty_rows(1)
-        self._actor = agent.approximator.actor(*self._rows), agent.stay_values
+        self._actor = agent.actor(*self._rows), agent.stay_values
         self._thresholds: dict[range, float | None] = {}
         self.check_for_stop: Callable[[], None] = lambda: None
         self.latest_step = 0

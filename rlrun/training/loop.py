@@ -8,10 +8,10 @@ from typing import Any
 from rlrun.adapters.adapter import EnvAdapter
 from rlrun.agent.agent import Agent
 from rlrun.agent.background import BackgroundAgent
-from rlrun.agent.devices import learns_in_background, make_approximator
-from rlrun.agent.network import QNetwork
 from rlrun.agent.replay import Replay
 from rlrun.agent.schedules import Schedules
+from rlrun.networks.devices import learns_in_background, make_approximator
+from rlrun.networks.network import QNetwork
 from rlrun.policies.evaluation import open_env
 from rlrun.randomness import derive_seed, seed_globals
 from rlrun.training.metrics import Metrics
@@ -27,7 +27,7 @@ class TrainingLoop:
         self.threads = config.threads - in_background  # Those that libraries may use.
         self.agent = (BackgroundAgent if in_background else Agent)(
             config.agent,
-            interface.actions.count,
+            network.architecture,
             partial(make_approximator, network, config),
             Replay(config.agent, *rows, interface.encoder.stack),
             derive_seed(config.seed, "agent"),

@@ -51,7 +51,7 @@ def check_memory(spec: RunSpec, limit: float, source: str) -> None:
 def check_machine(spec: RunSpec) -> None:
     check_memory(spec, memory_limit(), "there is")
     if spec.config.device not in ("auto", "cpu"):
-        from rlrun.agent.devices import pick_device  # Needs torch, which takes a second to load.
+        from rlrun.networks.devices import pick_device  # Needs torch, which takes a second to load.
 
         pick_device(spec.config.device, spec.architecture)
 

@@ -11,10 +11,10 @@ from rlrun.adapters.fingerprints import code_fingerprint
 from rlrun.adapters.importing import check_arguments, load_named
 from rlrun.adapters.making import Factory
 from rlrun.adapters.probing import Findings, look_at
-from rlrun.agent.architecture import Architecture
 from rlrun.agent.rules import LOSSES, TARGET_RULES
 from rlrun.config import SHARES, Config
 from rlrun.errors import UserError, exits_as_errors, require_extra, suggest
+from rlrun.networks.architecture import Architecture
 
 TARGET_TAU, TARGET_SYNC_EVERY = 0.01, 250
 UPDATES_A_RUN, STEPS_AN_UPDATE = 60_000, (2, 16)  # For a null schedule.train_every.

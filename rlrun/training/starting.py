@@ -7,9 +7,9 @@ import torch
 
 from rlrun.adapters.encoders import restore_encoder
 from rlrun.adapters.scaling import scaled
-from rlrun.agent.architecture import Architecture
-from rlrun.agent.network import QNetwork
 from rlrun.errors import UserError
+from rlrun.networks.architecture import Architecture
+from rlrun.networks.network import QNetwork
 from rlrun.policies.policy import Policy, checkpoint_file
 from rlrun.policies.trained import check_fit
 from rlrun.randomness import derive_seed, seed_globals
@@ -75,8 +75,8 @@ def _check_module(network: QNetwork) -> None:
         raise UserError(f"{name} has no parameters to train.")
     with torch.no_grad():  # This also gives lazy layers their shapes.
         q = network.body.eval()(torch.zeros(2, *architecture.input_shape))
-    if (found := getattr(q, "shape", type(q).__name__)) != (2, architecture.actions):
+    if (found := getattr(q, "shape", type(q).__name__)) != (2, architecture.module_outputs):
         raise UserError(
-            f"{name} must give Q-values of shape (batch, {architecture.actions}). "
+            f"{name} must give Q-values of shape (batch, {architecture.module_outputs}). "
             f"For a batch of 2 it gave {found}."
         )

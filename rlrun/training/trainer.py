@@ -10,8 +10,8 @@ from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 from rlrun.adapters.spaces import describe
-from rlrun.agent.devices import pick_precision, reproducibly
 from rlrun.errors import StepError, UserError
+from rlrun.networks.devices import pick_precision, reproducibly
 from rlrun.policies.evaluation import capped_note, mean_interval
 from rlrun.policies.policy import Policy, describe_policy
 from rlrun.runs.checkpoints import reading, save_checkpoint

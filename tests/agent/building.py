@@ -5,9 +5,9 @@ import pytest
 import torch
 
 from rlrun.agent.agent import empty_batch
-from rlrun.agent.autograd import TorchApproximator
-from rlrun.agent.devices import make_approximator
 from rlrun.config import Config
+from rlrun.networks.autograd import TorchApproximator
+from rlrun.networks.devices import make_approximator
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 KINDS = ["dense", "autograd", pytest.param("cuda", marks=needs_cuda)]

@@ -8,12 +8,12 @@ import pytest
 import torch
 
 from rlrun.agent.agent import CAUTION_FROM, Agent
-from rlrun.agent.architecture import Architecture
-from rlrun.agent.devices import make_approximator
 from rlrun.agent.exploration import CYCLE
-from rlrun.agent.network import QNetwork
 from rlrun.agent.replay import Replay
 from rlrun.config import AgentConfig, Config
+from rlrun.networks.architecture import Architecture
+from rlrun.networks.devices import make_approximator
+from rlrun.networks.network import QNetwork
 
 
 def agent(actions=4, masks=None, rows=1, **settings):

@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 from torch import nn
 from torch.nn.utils import parameters_to_vector
 
-from rlrun.agent.architecture import Architecture, fitted_conv
-from rlrun.agent.dense.approximator import DenseApproximator
-from rlrun.agent.dense.layers import describe
-from rlrun.agent.devices import make_actor, reproducibly
-from rlrun.agent.network import QNetwork
 from rlrun.config import AgentConfig, ConvLayer
+from rlrun.networks.architecture import Architecture, fitted_conv
+from rlrun.networks.compiled.approximator import CompiledApproximator
+from rlrun.networks.compiled.layers import describe
+from rlrun.networks.devices import make_actor, reproducibly
+from rlrun.networks.network import QNetwork
 from tests.agent.building import KINDS, build, needs_cuda, q_values
 
 dense_architectures = st.builds(
@@ -109,7 +109,7 @@ windows = st.builds(
 @given(dense_architectures, st.lists(windows, min_size=1, max_size=2), st.sampled_from([1, 7, 200]))
 def test_small_convolutions_are_compiled_and_follow_torch(architecture, conv, size):
     network = QNetwork(replace(architecture, input_shape=[2, 7, 9], conv=conv), seed=size)
-    assert isinstance(follows_torch("dense", network, size, tau=0.2), DenseApproximator)
+    assert isinstance(follows_torch("dense", network, size, tau=0.2), CompiledApproximator)
 
 
 @settings(max_examples=20)
@@ -140,7 +140,7 @@ def test_numbers_beside_a_picture_are_compiled_and_follow_torch(stack):
     architecture = Architecture([2 * stack, 4, 5], 1.0, conv, [6], "relu", True, 3, True, True)
     network = QNetwork(replace(architecture, extras=2, stack=stack))
     network.input_scaling[0] = torch.linspace(0.1, 0.5, 42 * stack)
-    assert isinstance(follows_torch("dense", network, tau=0.2), DenseApproximator)
+    assert isinstance(follows_torch("dense", network, tau=0.2), CompiledApproximator)
 
 
 def small(**options):
@@ -162,7 +162,7 @@ def small(**options):
 def test_layers_that_the_kernels_do_not_know_go_to_autograd(layers):
     network = small()
     network.body = nn.Sequential(network.body[1], *layers)
-    assert not isinstance(follows_torch("dense", network), DenseApproximator)
+    assert not isinstance(follows_torch("dense", network), CompiledApproximator)
 
 
 def test_the_kernels_read_their_plan_from_the_module():
@@ -171,7 +171,7 @@ def test_the_kernels_read_their_plan_from_the_module():
     network.body = nn.Sequential(
         nn.Linear(3, 5), norm, nn.Tanh(), nn.Linear(5, 9, False), nn.ReLU()
     )
-    assert isinstance(follows_torch("dense", network), DenseApproximator)
+    assert isinstance(follows_torch("dense", network), CompiledApproximator)
 
 
 @pytest.mark.parametrize("kind", KINDS[1:])
@@ -234,5 +234,5 @@ def test_auto_keeps_small_dense_networks_on_the_cpu_and_sends_convolutions_to_cu
         Architecture([1, 10, 10], 1.0, fitted_conv(10, lean=False), [], "relu", False, 2)
     )
     config = AgentConfig(target_tau=None)
-    assert isinstance(build("auto", small(), config)[0], DenseApproximator)
+    assert isinstance(build("auto", small(), config)[0], CompiledApproximator)
     assert build("auto", conv, config)[0].online.value_scaling.is_cuda

@@ -5,9 +5,9 @@ import pytest
 import torch
 
 from rlrun.agent import normalization, td
-from rlrun.agent.architecture import Architecture, fitted_conv
-from rlrun.agent.network import QNetwork
 from rlrun.config import AgentConfig
+from rlrun.networks.architecture import Architecture, fitted_conv
+from rlrun.networks.network import QNetwork
 from tests.agent.building import KINDS, build, q_values
 
 INPUTS = np.random.default_rng(0).normal([0, 3, -2], [1, 0.1, 0.5], (50, 3)).astype("f4")

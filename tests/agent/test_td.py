@@ -5,9 +5,9 @@ import pytest
 
 from rlrun.agent import rules, td
 from rlrun.agent.agent import empty_batch, passes_needed
-from rlrun.agent.architecture import Architecture
 from rlrun.compiling import bind
 from rlrun.config import AgentConfig
+from rlrun.networks.architecture import Architecture
 
 # In the next state, the online network prefers action 0, and the target network action 1.
 Q = rules.QValues(*np.array([[1, 2], [3, 2.5], [5, 3], [4, 10]], np.float32))

@@ -9,8 +9,8 @@ import pytest
 import torch
 
 from rlrun.adapters.importing import load_named
-from rlrun.agent.devices import reproducibly
 from rlrun.errors import UserError
+from rlrun.networks.devices import reproducibly
 from rlrun.runs.folder import FolderBusy, RunFolder
 from rlrun.training.signals import deferring_stops, handling_stops
 from tests.running import SHORT, record, results, rlrun, train

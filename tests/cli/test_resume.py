@@ -9,8 +9,8 @@ import pytest
 import torch
 
 from rlrun import load_policy
-from rlrun.agent import devices
 from rlrun.errors import UserError, command_line
+from rlrun.networks import devices
 from rlrun.runs import resume_state
 from rlrun.runs.folder import RunFolder
 from tests.running import (

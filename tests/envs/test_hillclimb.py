@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
+from benchmarks.hillclimb import drive, hold_the_gas, scripted
 from rlrun.envs.hillclimb import HillClimb
 from rlrun.envs.hillclimb.car import BRAKE, COAST, GAS, HEAD, HEAD_RADIUS
 from rlrun.envs.hillclimb.env import CAN, COIN_BONUS, CRASH_PENALTY, FULL_TANK, LOOK_AT, UNITS
 from rlrun.envs.hillclimb.track import FINISH, FUEL_CANS, Track
-from tests.benchmarks.hillclimb import drive, hold_the_gas, scripted
 
 ID = "rlrun/HillClimb-v0"
 

@@ -1,0 +1,3 @@
+algorithm: ddqn
+head: categorical
+normalize_values: true # Which moves its support.

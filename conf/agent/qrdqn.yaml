@@ -1,0 +1,2 @@
+algorithm: ddqn
+head: quantile
