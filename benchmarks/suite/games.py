@@ -171,7 +171,7 @@ class Hurdles(Game):
 
 
 class Routing(Problem):
-    """Send each job to one of four servers of different speeds. Every waiting job costs 1 a step."""
+    """Send each job to one of four servers of different speeds. A waiting job costs 1 a step."""
 
     observation_space = spaces.Box(0, np.inf, (4,))
     action_space = spaces.Discrete(4)

@@ -205,7 +205,7 @@ class BoardEncoder(ImageEncoder):
 
     @cached_property
     def constants(self) -> tuple[np.ndarray, ...]:
-        """For each plane: its channel, its code, whether it is the rest, and its channel's planes."""
+        """For each plane: its channel, its code, whether it is the rest, and its siblings."""
         planes = [(at, code) for at, listed in enumerate(self.codes) for code in [*listed, np.nan]]
         channels, codes = np.array(planes, np.float32).T
         rest = np.isnan(codes)[:, None]

@@ -15,7 +15,7 @@ from rlrun.training.spec import RunSpec
 LAYER_KEYS = ("hidden", "activation", "dueling", "layer_norm", "conv")
 ADOPTED = (
     *(f"network.{name}" for name in ("kind", "kwargs", "module", *LAYER_KEYS)),
-    *("agent.head", "agent.atoms", "agent.memory"),
+    *("agent.head", "agent.atoms"),
     *(f"env.{name}" for name in ("board", "frame_size", "frame_stack", "scaling", "input_scale")),
 )
 # Only the user sets these, so they count in a file too, unless the command line names a network.

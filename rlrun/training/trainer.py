@@ -164,7 +164,7 @@ class Trainer:
         if not self._told and any(env.had_empty_mask for env in self.loop.envs):
             self._told = True
             self.observer.note(
-                "The action mask was empty before an episode's end. When it is, any action is allowed."
+                "The action mask was empty in mid-episode. When it is, any action is allowed."
             )
 
     def _write_rows(self) -> None:

@@ -26,7 +26,7 @@ def agent(actions=4, masks=None, rows=1, **settings):
     masks = np.ones((rows, 0), bool) if masks is None else np.array([masks], bool)
     replay = Replay(config, np.ones((rows, 1), np.float32), masks, 1)
     make = partial(make_approximator, network, Config(device="cpu", agent=config))
-    return Agent(config, actions, make, replay, seed=0)
+    return Agent(config, network.architecture, make, replay, seed=0)
 
 
 def taken(agent, epsilon, steps=20_000):

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 import torch
 
-from rlrun.agent import normalization, td
+from rlrun.agent import normalization, values
+from rlrun.agent.heads.head import Targets
 from rlrun.config import AgentConfig
 from rlrun.networks.architecture import Architecture, fitted_conv
 from rlrun.networks.network import QNetwork
-from tests.agent.building import KINDS, build, q_values
+from tests.networks.building import KINDS, build, q_values
 
 INPUTS = np.random.default_rng(0).normal([0, 3, -2], [1, 0.1, 0.5], (50, 3)).astype("f4")
 
@@ -26,7 +27,9 @@ def trained(kind, dueling=True):
 
 def all_q(approximator):
     inputs = torch.from_numpy(INPUTS).to(approximator.target.value_scaling.device)
-    return np.array([q_values(approximator, INPUTS), approximator.target(inputs).cpu()])
+    return np.array(
+        [q_values(approximator, INPUTS), values.q_values(approximator.target, inputs).cpu()]
+    )
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -43,10 +46,9 @@ def test_rescaling_inputs_standardises_them_and_keeps_q(kind):
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("dueling", [False, True])
 def test_rescaling_values_follows_the_targets_and_keeps_q(kind, dueling):
-    approximator, moments = trained(kind, dueling), np.ones(td.MOMENTS)
+    approximator = trained(kind, dueling)
     before = all_q(approximator)
-    moments[[td.TARGET_MEAN, td.TARGET_SQUARE]] = 3, 3**2 + 4**2
-    normalization.rescale_values(approximator.networks, moments)
+    normalization.rescale_values(approximator.networks, Targets(3, 3**2 + 4**2, 0, 0))
     assert approximator.target.value_scaling.tolist() == [4, 3]
     assert all_q(approximator) == pytest.approx(before, abs=1e-5)
 

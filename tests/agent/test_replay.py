@@ -3,10 +3,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rlrun.agent.agent import empty_batch
 from rlrun.agent.replay import Replay, replay_bytes
 from rlrun.agent.samplers import PRIORITY_FLOOR, PrioritizedSampler, UniformSampler
+from rlrun.agent.td import empty_batch
 from rlrun.config import AgentConfig
+from rlrun.networks.approximator import empty_passes
 
 GAMMA = 0.5
 
@@ -26,13 +27,13 @@ class Numbered(Replay):
         self.add(env, action, reward, ending == "T", ending == "L", cut, ending == "S", 1.0)
 
     def batch(self, size):
-        return empty_batch(size, self.inputs, self.masks, actions=1)
+        return empty_batch(empty_passes([0], size, self.inputs, 1), self.masks, actions=1)
 
     def held(self):
         """Every live transition, as (first frames, action, reward, discount, last frames)."""
         batch, stack = self.batch(len(self)), self.inputs.shape[1] // 2
-        self.gatherer(self.live(), batch.transitions, batch.inputs, batch.masks)()
-        first, last = (batch.inputs.reshape(2, -1, stack, 2) @ [256, 1]).tolist()
+        self.gatherer(self.live(), batch.transitions, batch.passes.inputs, batch.masks)()
+        first, last = (batch.passes.inputs.reshape(2, -1, stack, 2) @ [256, 1]).tolist()
         rows = zip(first, batch.transitions, last, strict=True)
         return [(a, *row.tolist()[2:5], b) for a, row, b in rows]
 

@@ -4,13 +4,14 @@ import numpy as np
 import pytest
 
 from rlrun.agent import rules, td
-from rlrun.agent.agent import empty_batch, passes_needed
+from rlrun.agent.agent import passes_needed
 from rlrun.compiling import bind
 from rlrun.config import AgentConfig
+from rlrun.networks.approximator import empty_passes
 from rlrun.networks.architecture import Architecture
 
 # In the next state, the online network prefers action 0, and the target network action 1.
-Q = rules.QValues(*np.array([[1, 2], [3, 2.5], [5, 3], [4, 10]], np.float32))
+Q = rules.QValues(*np.array([[1, 2], [3, 2.5], [5, 3], [4, 10]], np.float32), action=1)
 
 
 def test_dqn_takes_the_target_networks_maximum():
@@ -35,9 +36,10 @@ def test_each_rule_costs_only_the_passes_that_it_needs():
 
 def learn(rule="dqn", discount=0.5, weight=1, scaling=(1, 0), legal=None, **settings):
     """One transition, by action 1, with a reward of 1: its error, loss, mean Q and gradient."""
-    batch = empty_batch(1, np.zeros((1, 1)), np.ones((1, 2 if legal else 0)), actions=2)
+    passes = empty_passes([0, 1, 2, 3], 1, np.zeros((1, 1)), outputs=2)
+    batch = td.empty_batch(passes, np.ones((1, 2 if legal else 0)), actions=2)
     batch.transitions[0] = 0, 0, 1, 1.0, discount, 1.0
-    batch.q[..., 0], batch.weights[:], batch.masks[:, 0] = Q, weight, legal or True
+    passes.outputs[..., 0], batch.weights[:], batch.masks[:, 0] = Q[:4], weight, legal or True
     settings = {
         "moments": np.zeros(td.MOMENTS),
         "huber_delta": np.inf,
@@ -45,7 +47,7 @@ def learn(rule="dqn", discount=0.5, weight=1, scaling=(1, 0), legal=None, **sett
     } | settings
     kernel = td.td_kernel(rules.TARGET_RULES[rule][0], rules.huber)
     loss, q = bind(kernel, batch, td.Settings(np.array(scaling, float), **settings))()
-    return batch.errors.item(), loss, q, batch.gradient.ravel().tolist()
+    return batch.errors.item(), loss, q, passes.gradient.ravel().tolist()
 
 
 def test_the_target_is_the_reward_plus_the_discounted_rule():
@@ -110,10 +112,20 @@ def test_the_moments_are_means_over_updates_in_the_rewards_units():
     moments = np.zeros(td.MOMENTS)
     learn(scaling=(2, 10), moments=moments)  # The target is 16, and the error -2.
     learn(discount=0, moments=moments)  # They are 1 and 1.
-    assert moments.tolist() == [(16 + 1) / 2, (256 + 1) / 2, 1, 1, (2 + 1) / 2, 2, 0]
+    assert moments[:7].tolist() == [(16 + 1) / 2, (256 + 1) / 2, 1, 1, (2 + 1) / 2, 2, 0]
 
 
 def test_illegal_actions_are_never_bootstrapped_from():
     assert learn("dqn", legal=[[True, True], [True, False]])[0] == 2 - (1 + 0.5 * 4)
     assert learn("ddqn", legal=[[True, True], [False, True]])[0] == 2 - (1 + 0.5 * 10)
     assert learn(discount=0, legal=[[True, True], [False, False]])[0] == 1
+
+
+@rules.target_rule("next_target")
+def paid_by_action(q):
+    return q.next_target[0], 10.0 * q.action
+
+
+def test_a_rule_may_add_a_bonus_that_depends_on_the_action_taken():
+    assert learn("paid_by_action")[0] == 2 - (1 + 10 + 0.5 * 4)
+    assert learn("paid_by_action", discount=0)[0] == 2 - (1 + 10)

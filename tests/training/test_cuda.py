@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from rlrun import load_policy
-from tests.agent.building import needs_cuda
+from tests.networks.building import needs_cuda
 from tests.running import case, finish, probe, record, results, rlrun, start, train
 
 pytestmark = needs_cuda
@@ -22,7 +22,7 @@ POOLED = "network.conv=[{channels:16,padding:1},{kind:max_pool,kernel:3,stride:2
         ("env=puckworld", "network=cnn", "network.precision=bfloat16", "+recipe=plain"),
         (*probe("Cue", kind="mixed"), "agent.prioritized=true"),
         case("Nim"),
-        (*case("Sign"), "network.module=tests.networks:Regularised"),
+        (*case("Sign"), "network.module=tests.modules:Regularised"),
     ],
     ids=lambda overrides: overrides[-1],
 )

@@ -11,11 +11,11 @@ import torch
 from rlrun import load_policy
 from rlrun.adapters.actions import Actions
 from rlrun.errors import StepError, UserError
-from tests.networks import Regularised
+from tests.modules import Regularised
 from tests.running import case, evaluate, probe, record, results, rlrun, table, train
 
 ONCE = "schedule.eval_every=0"
-OWN = "network.module=tests.networks:Regularised"
+OWN = "network.module=tests.modules:Regularised"
 
 
 def exported(run, **inputs):
@@ -175,7 +175,7 @@ def test_an_own_network_gets_a_picture_in_its_shape_and_must_give_q_values():
     run = train("run", *probe("Cue", kind="channels_last"), OWN, "schedule.total_steps=20", ONCE)
     assert load_policy(run, network=Regularised).network.architecture.input_shape == [2, 12, 10]
     with pytest.raises(UserError, match=r"shape \(batch, 2\)"):
-        train("wrong", *case("Sign"), "network.module=tests.networks:OneValue")
+        train("wrong", *case("Sign"), "network.module=tests.modules:OneValue")
 
 
 @pytest.mark.parametrize("source", [(), ("+recipe=plain",)])

@@ -16,7 +16,7 @@ from jupyter_client.manager import run_kernel
 import rlrun
 from rlrun.errors import UserError
 from tests import cases
-from tests.networks import Regularised
+from tests.modules import Regularised
 from tests.running import ENVIRONMENT, SHORT, case, record, results, table, train
 
 OVERRIDES = ("agent=dqn", "seed=3", "schedule.total_steps=300")

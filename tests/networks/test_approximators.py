@@ -15,9 +15,9 @@ from rlrun.config import AgentConfig, ConvLayer
 from rlrun.networks.architecture import Architecture, fitted_conv
 from rlrun.networks.compiled.approximator import CompiledApproximator
 from rlrun.networks.compiled.layers import describe
-from rlrun.networks.devices import make_actor, reproducibly
+from rlrun.networks.devices import make_forward, reproducibly
 from rlrun.networks.network import QNetwork
-from tests.agent.building import KINDS, build, needs_cuda, q_values
+from tests.networks.building import KINDS, build, needs_cuda, outputs
 
 dense_architectures = st.builds(
     Architecture,
@@ -30,6 +30,7 @@ dense_architectures = st.builds(
     actions=st.integers(1, 12),
     layer_norm=st.booleans(),
     normalize_inputs=st.booleans(),
+    input_limit=st.sampled_from([None, 8.0]),
 )
 
 
@@ -49,8 +50,8 @@ def follows_torch(kind, online, size=8, max_norm=None, tau=None, density=1.0):
         now, later = torch.from_numpy(batch.inputs)
         approximator.predict()
         q = online.train()(now)
-        close(batch.q, torch.stack([q, target(now), online.eval()(later), target(later)]).mT)
-        close(q_values(approximator, batch.inputs[0]), online(now))
+        close(batch.outputs, torch.stack([q, target(now), online.eval()(later), target(later)]).mT)
+        close(outputs(approximator, batch.inputs[0]), online(now))
 
         batch.gradient[:] = generator.normal(size=q.T.shape) / size
         batch.gradient[generator.random(len(q.T)) < 0.3] = 0  # Actions that no sample took.
@@ -109,7 +110,7 @@ windows = st.builds(
 @given(dense_architectures, st.lists(windows, min_size=1, max_size=2), st.sampled_from([1, 7, 200]))
 def test_small_convolutions_are_compiled_and_follow_torch(architecture, conv, size):
     network = QNetwork(replace(architecture, input_shape=[2, 7, 9], conv=conv), seed=size)
-    assert isinstance(follows_torch("dense", network, size, tau=0.2), CompiledApproximator)
+    follows_torch("compiled", network, size, tau=0.2)
 
 
 @settings(max_examples=20)
@@ -129,7 +130,7 @@ def test_large_pictures_are_tiled_and_follow_torch(stride, span, channels, later
     network.input_scaling[1, 3000:3010] = 1  # Where a zero is not the background.
     if described := describe(network):  # Or a later layer is too large.
         assert described.tiling
-        follows_torch("dense", network, size, tau=0.2, density=density)
+        follows_torch("compiled", network, size, tau=0.2, density=density)
     else:
         assert later
 
@@ -140,7 +141,7 @@ def test_numbers_beside_a_picture_are_compiled_and_follow_torch(stack):
     architecture = Architecture([2 * stack, 4, 5], 1.0, conv, [6], "relu", True, 3, True, True)
     network = QNetwork(replace(architecture, extras=2, stack=stack))
     network.input_scaling[0] = torch.linspace(0.1, 0.5, 42 * stack)
-    assert isinstance(follows_torch("dense", network, tau=0.2), CompiledApproximator)
+    follows_torch("compiled", network, tau=0.2)
 
 
 def small(**options):
@@ -162,7 +163,7 @@ def small(**options):
 def test_layers_that_the_kernels_do_not_know_go_to_autograd(layers):
     network = small()
     network.body = nn.Sequential(network.body[1], *layers)
-    assert not isinstance(follows_torch("dense", network), CompiledApproximator)
+    assert not isinstance(follows_torch("cpu", network), CompiledApproximator)
 
 
 def test_the_kernels_read_their_plan_from_the_module():
@@ -171,7 +172,7 @@ def test_the_kernels_read_their_plan_from_the_module():
     network.body = nn.Sequential(
         nn.Linear(3, 5), norm, nn.Tanh(), nn.Linear(5, 9, False), nn.ReLU()
     )
-    assert isinstance(follows_torch("dense", network), CompiledApproximator)
+    follows_torch("compiled", network)
 
 
 @pytest.mark.parametrize("kind", KINDS[1:])
@@ -181,22 +182,22 @@ def test_dropout_acts_only_in_the_pass_that_is_learnt_from(kind):
     approximator, batch = build(kind, network, AgentConfig(target_tau=None))
     batch.inputs[:] = 1
     approximator.predict()
-    assert np.ptp(batch.q[0, 0]) > 0.01
-    assert np.ptp(batch.q[1:, 0]) < 1e-6
-    assert np.ptp(q_values(approximator, batch.inputs[0])[:, 0]) < 1e-6
+    assert np.ptp(batch.outputs[0, 0]) > 0.01
+    assert np.ptp(batch.outputs[1:, 0]) < 1e-6
+    assert np.ptp(outputs(approximator, batch.inputs[0])[:, 0]) < 1e-6
 
 
 @pytest.mark.parametrize("kind", KINDS[1:])
 def test_state_moves_between_approximators_and_devices(kind):
     config = AgentConfig(target_tau=0.1)
-    pair = [build(name, small(normalize_values=True), config) for name in ("dense", kind)]
+    pair = [build(name, small(normalize_values=True), config) for name in ("compiled", kind)]
     pair[0][0].online.value_scaling[0] = 3
     for (source, _), (destination, _) in (pair, pair[::-1]):
         destination.restore(source.state())
         for approximator, batch in pair:
             batch.inputs[:] = np.random.default_rng(0).normal(size=batch.inputs.shape)
             approximator.predict()
-            batch.gradient[:] = batch.q[0] / 10
+            batch.gradient[:] = batch.outputs[0] / 10
             approximator.update(0.01)
         np.testing.assert_allclose(source.vectors(), destination.vectors(), rtol=1e-4, atol=1e-6)
         assert destination.online.value_scaling.tolist() == [3, 0]
@@ -206,15 +207,9 @@ def test_compiled_tanh_is_as_good_as_float32():
     unit = QNetwork(Architecture([1], 1.0, [], [1], "tanh", False, 1))
     nn.utils.vector_to_parameters(torch.tensor([1.0, 0, 1, 0]), unit.parameters())
     x = np.concatenate([np.linspace(-12, 12, 9999), [1e-20, 1e30, np.nan]]).astype("f4")[:, None]
-    actor = make_actor(unit, x, np.ones((len(x), 0), bool))
-    actor.run()
-    np.testing.assert_allclose(actor.q, np.tanh(x), rtol=5e-7)
-
-
-def test_a_dueling_head_centres_its_advantages():
-    network = QNetwork(Architecture([1], 1.0, [], [], "relu", True, 2))
-    network.head.bias.data = torch.tensor([1.0, 5.0, 10.0])
-    assert network(torch.zeros(1, 1)).tolist() == [[8, 12]]
+    forward = make_forward(unit, x)
+    forward.run()
+    np.testing.assert_allclose(forward.outputs.T, np.tanh(x), rtol=5e-7)
 
 
 @pytest.mark.parametrize("side", [3, 10, 19, 20, 39, 40, 63, 64, 84, 210])
