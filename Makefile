@@ -56,10 +56,12 @@ $(VENV)/installed: pyproject.toml constraints.txt
 	touch $@
 
 $(VENV)/installed-dev: $(VENV)/installed
-	$(INSTALL) --editable '.[dev,atari,onnx,optuna,slurm,tensorboard]'
+	$(INSTALL) --editable '.[dev,atari,onnx,optuna,pettingzoo,slurm,tensorboard]'
 	$(INSTALL) --only-binary box2d box2d || echo "Box2D has no wheel here: its tests will be skipped."
 	touch $@
 
 $(VENV)/installed-bench: $(VENV)/installed-dev
-	$(INSTALL) --editable '.[bench]'
+	$(INSTALL) --editable '.[bench]' cython networkx
+	# These pin an old Gymnasium or pygame, and work without.
+	$(INSTALL) --no-deps flappy-bird-gymnasium gymnasium-2048 or-gymnasium popgym mazelib
 	touch $@

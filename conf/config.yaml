@@ -4,8 +4,8 @@ defaults:
   - _self_
   - inputs: auto
   - env: puckworld # with its tuned settings
-  - optional tuned: ${env}_${network}
-  - additions: all
+  - optional tuned: ${env}_${network} # for a pair, such as PuckWorld from pixels
+  - recipe: default
   - agent: ddqn
   - network: auto
   - schedule: tuned

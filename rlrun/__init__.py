@@ -18,16 +18,22 @@ def train(
     network: Callable[..., Any] | None = None,
     folder: str | PathLike[str] | None = None,
     callback: Callable[[dict[str, Any]], object] | None = None,
+    guide: Callable[..., Any] | None = None,
+    opponent: Callable[..., Any] | None = None,
+    accept_edits: bool = False,
 ) -> "Run":
     """Train one run, as the command line does with the same overrides.
 
     `env` is called with `env.kwargs`, and `network` as `network(input_shape, actions, **kwargs)`.
-    `callback` gets each evaluation's row, and ends the run by returning True.
+    `callback` gets each evaluation's row, and ends the run by returning True. `guide` and
+    `opponent` are functions of the observation. A `folder` that holds this run goes on with it,
+    to a larger `schedule.total_steps` if that is given.
     """
     from rlrun.experiments import api
     from rlrun.training.spec import Factories
 
-    return api.train(overrides, Factories(env, network), Path(folder) if folder else None, callback)
+    factories, path = Factories(env, network, guide, opponent), Path(folder) if folder else None
+    return api.train(overrides, factories, path, callback, accept_edits)
 
 
 def load_policy(

@@ -16,6 +16,7 @@ Whole = Annotated[int, Rule("a whole number, 0 or more", lambda n: 0 <= n < 2**6
 Positive = Annotated[float, Rule("a number above 0", lambda x: x > 0)]
 Share = Annotated[float, Rule("a number from 0 to 1", lambda x: 0 <= x <= 1)]
 Rate = Annotated[float, Rule("a number above 0, up to 1", lambda x: 0 < x <= 1)]
+Minutes = Annotated[float, Rule("a number above 0, up to a million", lambda x: 0 < x <= 1e6)]
 Fraction = Annotated[float, Rule("a number from 0, below 1", lambda x: 0 <= x < 1)]
 
 
@@ -38,11 +39,14 @@ class EnvConfig:
     name: str = "gym"
     id: str | None = None
     kwargs: dict[str, Any] = field(default_factory=dict)
+    eval_kwargs: dict[str, Any] = field(default_factory=dict)
+    opponent: str | None = None
     wrappers: list[Wrapper] = field(default_factory=list)
     log_info: list[str] = field(default_factory=list)
     action_mask: Literal["auto", "none"] = "auto"
     max_episode_steps: Many | None = None
     num_envs: Few = 1
+    processes: Literal["auto"] | bool = "auto"
     board: Literal["auto"] | bool = "auto"
     scaling: Literal["auto", "none"] = "auto"
     input_scale: list[float] | None = None
@@ -59,13 +63,14 @@ class AgentConfig:
     algorithm: str = "ddqn"
     head: Literal["scalar", "categorical", "quantile"] = "scalar"
     atoms: Annotated[int, Rule("a whole number from 2 to 1,000", lambda n: 2 <= n <= 1000)] = 32
+    memory: bool = False
+    guide: str | None = None
     gamma: Share = 0.99
     lr: Positive = 2e-3
     batch_size: Count = 64
     replay_capacity: Count = 200_000
     n_step: Count = 3
     cut_returns: bool = True
-    cut_at_rewards: bool = False
     loss: str = "mse"
     huber_delta: Literal["auto"] | Positive = "auto"
     advantage_learning: Fraction = 0.8
@@ -104,7 +109,7 @@ class NetworkConfig:
     activation: Literal["relu", "tanh"] = "relu"
     dueling: bool = True
     layer_norm: bool = True
-    conv: Literal["lean"] | list[ConvLayer] | None = None
+    conv: Literal["lean", "wide"] | list[ConvLayer] | None = None
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     module: str | None = None
     kwargs: dict[str, Any] = field(default_factory=dict)
@@ -113,11 +118,14 @@ class NetworkConfig:
 @dataclass
 class ScheduleConfig:
     total_steps: Count = 300_000
+    minutes: Minutes | None = None
     max_episodes: Count | None = None
+    stop_when_solved: bool = False
     warmup_steps: Whole | None = None
     warmup_share: Share = 0.02
-    train_every: Count | None = 2
-    gradient_steps: Count = 1
+    train_every: Literal["auto"] | Count | None = "auto"
+    gradient_steps: Count | None = None
+    fewest_updates: Whole = 30_000
     target_sync_every: Count | None = None
     epsilon_decay: Literal["linear", "exponential", "constant"] = "linear"
     epsilon_start: Share = 1.0
@@ -150,6 +158,8 @@ class Config:
     schedule: ScheduleConfig = field(default_factory=ScheduleConfig)
     # Filled in as a run starts: fingerprints of the user's own environment, wrappers and network.
     code: dict[str, Any] = field(default_factory=dict)
+    # And the keys that were left for rlrun to work out, each with the null or auto that it had.
+    derived: dict[str, Any] = field(default_factory=dict)
 
 
 def flatten(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -170,10 +180,12 @@ def set_value(values: dict[str, Any], key: str, value: Any) -> None:
 
 # These say how a run is carried out. Changing them does not make it another experiment.
 INCIDENTAL_KEYS = (
-    *("name", "device", "threads", "tensorboard"),
+    *("name", "device", "threads", "tensorboard", "env.processes"),
     *("schedule.log_every", "schedule.checkpoint_seconds"),
 )
-# Left null, each of these becomes that share of the run, so that extending it does not move them.
+# And these say only how its other values came about.
+BOOKKEEPING = ("schedule.minutes", "derived.")
+# Left null, each of these becomes that share of the run.
 SHARES = {
     "warmup_steps": "warmup_share",
     "epsilon_decay_steps": "epsilon_decay_share",
@@ -190,7 +202,11 @@ def horizon(max_episode_steps: int | None, eval_max_steps: int | None) -> int:
 
 def experiment(config: Mapping[str, Any]) -> dict[str, Any]:
     """The settings that define an experiment."""
-    return {key: value for key, value in flatten(config) if key not in INCIDENTAL_KEYS}
+    return {
+        key: value
+        for key, value in flatten(config)
+        if key not in INCIDENTAL_KEYS and not key.startswith(BOOKKEEPING)
+    }
 
 
 def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:

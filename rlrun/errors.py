@@ -20,6 +20,10 @@ class StepError(UserError):
     """A bad value, such as a NaN, caught before it could reach a checkpoint."""
 
 
+class NoFrames(UserError):
+    """The environment cannot draw itself."""
+
+
 @contextmanager
 def exits_as_errors() -> Iterator[None]:
     """Or the user's code would end a whole sweep, as if all had gone well."""

@@ -1,10 +1,11 @@
-"""Setting up a process that is rlrun's own: the command line's, or a sweep's worker."""
+"""Setting up a process that is rlrun's own, and what signals ask of it."""
 
 import errno
 import gc
 import io
 import multiprocessing
 import os
+import signal
 import sys
 import tempfile
 from functools import cache
@@ -15,6 +16,20 @@ from typing import Any
 COLLECT_EVERY = 200_000
 # The fork server's socket is 32 bytes further into the temporary folder, and Linux allows it 107.
 LONGEST_TEMPORARY_FOLDER = 75
+# Slurm, through submitit, announces a time limit or a pre-emption with SIGUSR2.
+STOP_SIGNALS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGUSR2")]
+
+
+class Stopped(KeyboardInterrupt):
+    """A signal ended the work. Its argument is the signal's number."""
+
+
+class StopRequest:
+    number: int | None = None
+
+    def check(self) -> None:
+        if self.number is not None:
+            raise Stopped(self.number)
 
 
 class Display(io.FileIO):
@@ -27,6 +42,12 @@ class Display(io.FileIO):
             if error.errno not in (errno.EPIPE, errno.EIO, errno.EINVAL):
                 raise
             return len(data)
+
+
+def how_it_ended(process: Any) -> str:
+    code = process.exitcode or 0
+    how = f"was killed by signal {-code}" if code < 0 else f"ended with status {code}"
+    return f"{how}: a crash, or want of memory"
 
 
 def worker_context() -> Any:

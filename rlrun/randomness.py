@@ -1,14 +1,16 @@
 """Seeds for each use of randomness in a run, and the global generators that user code draws on."""
 
 import random
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Literal, get_args
 
 import numpy as np
-import torch
 
-Use = Literal["network", "agent", "training", "evaluation", "globals", "contest"]
+Use = Literal[
+    "network", "agent", "training", "evaluation", "globals", "contest", "confirmation", "guide"
+]
 
 # Seeds start here, far from the small ones that `rlrun eval` plays, and stay below 2**31.
 FIRST = 2**30
@@ -19,7 +21,10 @@ def derive_seed(seed: int, use: Use, index: int = 0) -> int:
     return FIRST + int(sequence.generate_state(1)[0]) % (FIRST // 2)
 
 
-def _torch_generators() -> list[torch.Generator]:
+def _torch_generators() -> list[Any]:
+    """Loading torch takes a second, and nothing can draw on it before that."""
+    if not (torch := sys.modules.get("torch")):
+        return []
     gpu = [torch.cuda.current_device()] if torch.cuda.is_initialized() else []
     return [torch.default_generator, *(torch.cuda.default_generators[index] for index in gpu)]
 
@@ -40,7 +45,7 @@ def set_global_state(state: dict[str, Any]) -> None:
     random.setstate(state["random"])
     np.random.set_state(state["numpy"])
     for generator, values in zip(_torch_generators(), state["torch"], strict=False):
-        generator.set_state(torch.from_numpy(values))
+        generator.set_state(sys.modules["torch"].from_numpy(values))
 
 
 @contextmanager

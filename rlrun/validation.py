@@ -39,7 +39,8 @@ def consistent(config: Config) -> Config:
             f"agent.batch_size={agent.batch_size} is more than agent.replay_capacity="
             f"{agent.replay_capacity}. Lower the first or raise the second."
         )
-    first_update = max(schedule.warmup_steps or 0, schedule.train_every or 0)
+    every = schedule.train_every if isinstance(schedule.train_every, int) else 0
+    first_update = max(schedule.warmup_steps or 0, every)
     if first_update > schedule.total_steps:
         key = "warmup_steps" if first_update == schedule.warmup_steps else "train_every"
         raise UserError(

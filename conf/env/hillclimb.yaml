@@ -1,6 +1,6 @@
 # @package _global_
 defaults:
-  - /additions/none # They lowered the score here.
+  - /recipe/plain # They lowered the score here.
   - _self_
 env:
   name: hillclimb

@@ -1,6 +1,6 @@
 # @package _global_
 defaults:
-  - /additions/none # They would hide the bias that this is here to show.
+  - /recipe/plain # They would hide the bias that this is here to show.
   - _self_
 env:
   name: maxbias

@@ -6,3 +6,4 @@ env:
   name: mountaincar_shaped
   shaping: mountaincar_potential
   max_episode_steps: 3000
+  solved_return: -110

@@ -1,2 +1,2 @@
 # @package _global_
-# `pictures` if the environment turns out to need convolutions, else `numbers`.
+# One of the others, once rlrun has seen the environment.

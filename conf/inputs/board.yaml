@@ -3,8 +3,5 @@ defaults:
   - pictures
   - _self_
 agent:
-  gamma: 0.95
-  cut_at_rewards: true
+  n_step: 6
   replay_capacity: 300_000
-schedule:
-  epsilon_decay_share: 0.2

@@ -1,6 +1,5 @@
 """Any Gymnasium environment, as the agent meets it: frames in, actions counted from zero out."""
 
-from dataclasses import dataclass
 from math import isfinite
 from numbers import Real
 from typing import Any
@@ -9,28 +8,14 @@ import gymnasium
 import numpy as np
 
 from rlrun.adapters import masks
-from rlrun.adapters.actions import Actions
-from rlrun.adapters.encoders import Encoder, FrameStack, empty_inputs
-from rlrun.adapters.making import OwnReward, layer_of
+from rlrun.adapters.attributes import layers
+from rlrun.adapters.interface import Frames, Interface, Rows
+from rlrun.adapters.making import OwnReward
 from rlrun.adapters.shaping import SHAPINGS, Step
 from rlrun.config import Config
 from rlrun.errors import StepError
 
 SUCCESS = "is_success"  # Logged unasked.
-
-
-@dataclass
-class Interface:
-    """How an agent and its environment meet. Plain data, so that a checkpoint can carry it."""
-
-    encoder: Encoder
-    actions: Actions
-    mask_source: masks.Source | None = None
-
-    def empty_rows(self, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """Inputs and masks, for this many environments. Masks have no columns if there are none."""
-        flags = self.actions.count if self.mask_source else 0
-        return empty_inputs(self.encoder, count), np.ones((count, flags), bool)
 
 
 class EnvAdapter:
@@ -39,12 +24,12 @@ class EnvAdapter:
         env: gymnasium.Env,
         config: Config,
         interface: Interface,
-        rows: tuple[np.ndarray, np.ndarray] | None = None,
+        rows: Rows | None = None,
     ) -> None:
         """It keeps the network's input and the mask in `rows`, such as one row of a batch."""
         self.gym, self.rows = env, rows or interface.empty_rows(1)
         self.unwrapped: Any = env.unwrapped
-        self.frames, self.mask = FrameStack(interface.encoder, self.rows[0][0]), self.rows[1][0]
+        self.frames, self.mask = Frames(interface, self.rows[0][0]), self.rows[1][0]
         self._actions, self._rendered = interface.actions, interface.encoder.rendered
         self._first_action = (
             interface.actions.starts[0] if interface.actions.shape is None else None
@@ -54,15 +39,22 @@ class EnvAdapter:
         self._expects_no_mask = not source and config.env.action_mask == "auto"
         self._repeats, self._logged = config.env.action_repeat, config.env.log_info
         self._shaping, self._gamma = SHAPINGS.get(config.env.shaping), config.agent.gamma
-        self._own_reward = layer_of(env, OwnReward)
+        self._own_reward: Any = next(
+            (each for each in layers(env) if type(each) is OwnReward), None
+        )
         self._has_lives = config.env.atari
+        self._has_turns = interface.players == 2
         self.had_empty_mask = False
+        # Which player is to move, and whether the last step passed the turn. Returns are for 0.
+        self.mover, self.passed = 0, False
 
     def reset(self, seed: int | None = None) -> None:
         self.observation, self.info = self.gym.reset(seed=seed)
         self.frames.begin(self.gym.render() if self._rendered else self.observation)
         self.length, self.episode_return, self.shaped_return = 0, 0.0, 0.0
         self._latest_info: dict[str, Any] = {}
+        if self._has_turns:
+            self.mover = self.unwrapped.mover
         if self._read_mask:
             self._update_mask(over=False)
 
@@ -80,13 +72,16 @@ class EnvAdapter:
                 reward += more
         if not isfinite(reward):
             raise StepError(f"the environment's reward is {reward}")
-        self.frames.push(self.gym.render() if self._rendered else self.observation)
+        self.frames.push(self.gym.render() if self._rendered else self.observation, action, reward)
         self.length += 1
         own = self._own_reward and self._own_reward.total
-        self.episode_return += reward if own is None else own
+        sign = -1 if self.mover else 1
+        self.episode_return += sign * (reward if own is None else own)
         if self._shaping:
             reward = self._shaping(Step(before, self.observation, reward, terminated, self._gamma))
-        self.shaped_return += reward
+        self.shaped_return += sign * reward
+        if self._has_turns:
+            self.mover, self.passed = self.unwrapped.mover, self.unwrapped.mover != self.mover
         return reward, terminated, over
 
     def _step_once(self, action: int) -> tuple[float, bool, bool]:

@@ -38,8 +38,12 @@ def board_encoder(
     is_table = np.ptp(bounds, axis=(2, 3)).any()  # Its columns have bounds of their own.
     if not asked and (max(sides) > LONGEST_SIDE or is_planes or is_table):
         return None
-    seen = np.array([np.array(reduce(getitem, path, each), float) for each in observations])
-    codes = find_codes(bounds, plain.channels_first(seen)) if len(seen) else None
+    seen = []
+    for observation in observations:
+        seen.append(np.array(reduce(getitem, path, observation), float))
+        if list(seen[-1].shape) != plain.shape or (seen[-1] % 1).any():
+            return None
+    codes = find_codes(bounds, plain.channels_first(np.array(seen)))
     if codes is None:
         return None
     is_narrow = np.dtype(grid.dtype).kind != "f" and np.ptp(bounds) < MOST_CODES
@@ -54,8 +58,6 @@ def find_codes(bounds: np.ndarray, seen: np.ndarray) -> list[list[int]] | None:
     `bounds` holds the lowest board and the highest, and `seen` those of random play. Both have
     their channels first. Each channel has one more plane, for every code that is not listed.
     """
-    if (seen != seen.round()).any():
-        return None
     codes = []
     for channel in range(seen.shape[1]):
         low, high = bounds[0, channel].min(), bounds[1, channel].max()

@@ -7,9 +7,22 @@ import gymnasium
 
 from rlrun.errors import UserError
 
+OLD_API = (
+    "If it is written for the old Gym, have reset(self, *, seed=None, options=None) return "
+    "(observation, {}), and step return (observation, reward, terminated, truncated, {}). "
+    "Or wrap it in Shimmy's GymV21CompatibilityV0."
+)
+
+
+def not_an_env(what: str, found: Any) -> UserError:
+    message = f"{what} is not a subclass of gymnasium.Env, or an instance of one."
+    if hasattr(found, "step") and hasattr(found, "reset"):
+        return UserError(f"{message} Make it one, with spaces from gymnasium.spaces. {OLD_API}")
+    return UserError(f"{message} A function must be your own, under the working directory.")
+
 
 class Checked(gymnasium.Wrapper):
-    """Goes directly around the user's own class, in the copy that rlrun takes a first look at."""
+    """Goes directly around the user's own class, in the copies that rlrun takes a first look at."""
 
     def __init__(self, env: gymnasium.Env, name: str | None) -> None:
         super().__init__(env)
@@ -39,4 +52,4 @@ class Checked(gymnasium.Wrapper):
         return result
 
     def _breach(self, rule: str) -> UserError:
-        return UserError(f"env.id={self._name} breaks Gymnasium's API: {rule}.")
+        return UserError(f"env.id={self._name} breaks Gymnasium's API: {rule}. {OLD_API}")

@@ -83,9 +83,19 @@ class VectorEncoder:
                 pass
             if not np.isfinite(numbers).all():
                 raise StepError(NOT_FINITE)
+            is_array = not self.paths and isinstance(observation, np.ndarray)
+            if is_array and observation.size != len(numbers):
+                raise _wrong_shape("the observation", self.shape, observation)
             raise StepError(f"the observation {observation!r} is outside the observation space")
 
         return write
+
+
+def _wrong_shape(source: str, shape: list[int], array: np.ndarray) -> StepError:
+    return StepError(
+        f"{source} should have shape {tuple(shape)}, not {array.shape}. Make observation_space "
+        "agree with what reset and step give"
+    )
 
 
 @kernel
@@ -173,9 +183,7 @@ class ImageEncoder:
         def write(observation: Any) -> None:
             image = np.asarray(observation)
             if list(image.shape) != self.shape:
-                raise StepError(
-                    f"{source} should have shape {tuple(self.shape)}, not {image.shape}"
-                )
+                raise _wrong_shape(source, self.shape, image)
             if image.dtype.kind == "f" and not np.isfinite(image).all():
                 raise StepError(NOT_FINITE)
             picture[...] = exact = self.encoded(image, self.constants, _as_float)
@@ -277,28 +285,11 @@ def _restore_image(fields: dict[str, Any]) -> ImageEncoder:
     return BoardEncoder(**fields) if "codes" in fields else ImageEncoder(**fields)
 
 
-class FrameStack:
-    """The network's input: an episode's latest frames, oldest first."""
-
-    def __init__(self, encoder: Encoder, inputs: np.ndarray | None = None) -> None:
-        self.inputs = empty_inputs(encoder, 1)[0] if inputs is None else inputs
-        self._frames = self.inputs.reshape(encoder.stack, -1)
-        self._write = encoder.writer(self._frames[-1])
-        self.push = self._write if encoder.stack == 1 else self._shift_and_write
-
-    def begin(self, observation: Any) -> None:
-        """An episode's first frame stands in for the frames before it."""
-        self._write(observation)
-        self._frames[:-1] = self._frames[-1]
-
-    def _shift_and_write(self, observation: Any) -> None:
-        self._frames[:-1] = self._frames[1:]
-        self._write(observation)
-
-
-def empty_inputs(encoder: Encoder, count: int) -> np.ndarray:
-    return np.zeros((count, encoder.stack * encoder.frame_size), encoder.frame_dtype)
+def picture_and_numbers(encoder: Encoder) -> tuple[ImageEncoder | None, VectorEncoder | None]:
+    if isinstance(encoder, MixedEncoder):
+        return encoder.image, encoder.rest if encoder.rest.categories else None
+    return (encoder, None) if isinstance(encoder, ImageEncoder) else (None, encoder)
 
 
 def is_board(encoder: Encoder) -> bool:
-    return isinstance(getattr(encoder, "image", encoder), BoardEncoder)
+    return isinstance(picture_and_numbers(encoder)[0], BoardEncoder)

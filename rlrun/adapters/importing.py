@@ -39,7 +39,8 @@ def import_named_module(name: str, key: str) -> ModuleType:
         raise UserError(f"{key}: {name} is not a module's name. For envs/maze.py, use envs.maze")
     if "__main__" in words:
         raise UserError(
-            f"{key} names code from a script or a notebook. Run this from there, with rlrun.train."
+            f"{key} names code from a script or a notebook. To go on with its run, call "
+            "rlrun.train there again with the same folder, and any larger schedule.total_steps."
         )
     here, run = Path.cwd(), _run_folder_around(Path.cwd().joinpath(*words))
     if run and (here / words[0]).exists() | (here / f"{words[0]}.py").exists():
@@ -59,25 +60,35 @@ def import_named_module(name: str, key: str) -> ModuleType:
     return module
 
 
-def load_named(reference: str, key: str, kind: type, functions: bool = False) -> Any:
-    """A subclass of `kind` or, where `functions` allows it, a function of the user's own."""
+def find_named(reference: str, key: str) -> tuple[Any, bool]:
+    """What a module holds by that name, and whether it is a function of the user's own."""
     module_name, _, name = reference.rpartition(":")
     if not module_name:
         raise UserError(f"{key}={reference} should have the form module:Name")
     module = import_named_module(module_name, key)
-
-    def suits(member: Any) -> bool:
-        is_class = isinstance(member, type) and issubclass(member, kind)
-        return is_class or (functions and _is_own_function(member, module))
-
     if not hasattr(module, name):
-        near = suggest(name, [name for name, member in vars(module).items() if suits(member)])
-        raise UserError(f"{key}={reference}: {module_name} has no {name}. {near}")
-    if not suits(member := getattr(module, name)):
+        names = [name for name, member in vars(module).items() if callable(member)]
+        raise UserError(f"{key}={reference}: {module_name} has no {name}. {suggest(name, names)}")
+    return getattr(module, name), _is_own_function(getattr(module, name), module)
+
+
+def load_class(reference: str, key: str, kind: type) -> Any:
+    member, _ = find_named(reference, key)
+    if not (isinstance(member, type) and issubclass(member, kind)):
         package = re.sub(r"\.(core|modules\.module)$", "", kind.__module__)  # As users know it.
-        others = ", or a function of your own under the working directory" if functions else ""
+        raise UserError(f"{key}={reference} is not a subclass of {package}.{kind.__name__}.")
+    return member
+
+
+def load_function(reference: str, key: str, own_only: bool = False) -> Any:
+    """What the user has just typed may be any function. What a folder names may not."""
+    member, is_own = find_named(reference, key)
+    if not callable(member):
+        raise UserError(f"{key}={reference} is not a function.")
+    if own_only and not is_own:
         raise UserError(
-            f"{key}={reference} is not a subclass of {package}.{kind.__name__}{others}."
+            f"A run's folder names {key}={reference}, which is not a function of your own under "
+            "the working directory. To use it, launch the same command into that folder."
         )
     return member
 

@@ -13,11 +13,12 @@ from gymnasium.envs.registration import EnvSpec, load_env_creator
 from gymnasium.wrappers import TimeLimit
 
 import rlrun.envs  # noqa: F401  Registers the built-in environments.
-from rlrun.adapters.checking import Checked
+from rlrun.adapters.checking import Checked, not_an_env
 from rlrun.adapters.fingerprints import code_fingerprint
-from rlrun.adapters.importing import check_arguments, import_named_module, load_named
+from rlrun.adapters.importing import check_arguments, find_named, import_named_module, load_class
+from rlrun.adapters.two_players import TwoPlayers, game_classes
 from rlrun.config import EnvConfig
-from rlrun.errors import UserError, require_extra, suggest
+from rlrun.errors import NoFrames, UserError, require_extra, suggest
 
 Factory = Callable[..., gymnasium.Env]
 
@@ -53,8 +54,10 @@ def make_gym_env(
         limit = limit or source.max_episode_steps
     else:
         env = source(**kwargs)
+    if isinstance(env, game_classes()):
+        env = TwoPlayers(env, config.id)
     if not isinstance(env, gymnasium.Env):
-        raise UserError(f"env.id={config.id} gave {env!r}, which is not a gymnasium.Env.")
+        raise not_an_env(f"What env.id={config.id} gave, {env!r},", env)
     with ExitStack() as on_failure:
         on_failure.callback(env.close)
         env = Checked(env, config.id) if checked else env
@@ -62,26 +65,17 @@ def make_gym_env(
         env = OwnReward(env) if config.wrappers else env
         for index, wrapper in enumerate(config.wrappers):
             key = f"env.wrappers.{index}"
-            kind = load_named(wrapper.id, key, gymnasium.Wrapper)
+            kind = load_class(wrapper.id, key, gymnasium.Wrapper)
             check_arguments(kind, wrapper.id, f"{key}.kwargs", env, **wrapper.kwargs)
             env = kind(env, **wrapper.kwargs)
         on_failure.pop_all()
     return env
 
 
-def layer_of(env: gymnasium.Env, kind: type) -> Any:
-    """The outermost wrapper of this kind, or None."""
-    while isinstance(env, gymnasium.Wrapper) and not isinstance(env, kind):
-        env = env.env
-    return env if isinstance(env, kind) else None
-
-
 def env_fingerprint(config: EnvConfig, factory: Factory | None) -> str | None:
-    if factory:
-        return code_fingerprint([], factory)
-    source = _find(config)
-    creator = _creator(source)
+    """Of the modules that make it."""
     named = str(config.id).rpartition(":")[0]
+    creator = factory or _creator(_find(config))
     return code_fingerprint(filter(None, [named, getattr(creator, "func", creator).__module__]))
 
 
@@ -92,9 +86,15 @@ def _find(config: EnvConfig) -> EnvSpec | Factory:
         import ale_py  # Registers the games.
 
         ale_py.ALEInterface.setLoggerMode(ale_py.LoggerMode.Error)
+    if module_name.startswith("pettingzoo"):
+        require_extra("pettingzoo", "pettingzoo", f"env.id={config.id}")
     members = vars(import_named_module(module_name, "env.id")) if module_name else {}
     if isinstance(members.get(name), type) or (name in members and name not in gymnasium.registry):
-        return load_named(str(config.id), "env.id", gymnasium.Env, functions=True)
+        member, is_own_function = find_named(str(config.id), "env.id")
+        kinds = gymnasium.Env, *game_classes()
+        if not (is_own_function or (isinstance(member, type) and issubclass(member, kinds))):
+            raise not_an_env(f"env.id={config.id}", member)
+        return member
     if name not in gymnasium.registry:
         own = [
             key
@@ -129,7 +129,7 @@ def _check_call(source: EnvSpec | Factory, config: EnvConfig, kwargs: dict[str, 
         )
         modes = metadata.get("render_modes", ()) if isinstance(metadata, dict) else ["rgb_array"]
         if not takes or "rgb_array" not in modes:
-            raise UserError(
+            raise NoFrames(
                 f"env.id={config.id} draws no frames, which network=cnn and watch need. "
                 "Have it take render_mode='rgb_array', and list that in metadata['render_modes']."
             )

@@ -1,15 +1,26 @@
 """A first scaling of inputs to about [-1, 1], by declared bounds if random play bears them out."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
+import gymnasium
 import numpy as np
 
-from rlrun.adapters.adapter import Interface
-from rlrun.adapters.encoders import BoardEncoder, ImageEncoder, MixedEncoder, VectorEncoder
+from rlrun.adapters import attributes
+from rlrun.adapters.adapter import EnvAdapter
+from rlrun.adapters.encoders import (
+    BoardEncoder,
+    ImageEncoder,
+    MixedEncoder,
+    VectorEncoder,
+    picture_and_numbers,
+)
+from rlrun.adapters.interface import Interface
 from rlrun.adapters.making import Factory, make_gym_env
-from rlrun.adapters.probing import random_observations
 from rlrun.adapters.spaces import BRIGHTEST, bounds, parts
 from rlrun.config import Config
+from rlrun.errors import StepError
 
 LOOSEST = 3  # Bounds this many times wider than what was seen are not believed.
 WIDEST_UNSEEN = 255  # For a number that never moved, believe bounds up to this far apart.
@@ -36,13 +47,13 @@ def scaled(interface: Interface, config: Config, factory: Factory | None) -> Int
 def _scaled_by_play(interface: Interface, config: Config, factory: Factory | None) -> Interface:
     encoder = interface.encoder
     mixed = encoder if isinstance(encoder, MixedEncoder) else None
-    image = mixed.image if mixed else encoder if isinstance(encoder, ImageEncoder) else None
-    vector = mixed.rest if mixed else encoder if isinstance(encoder, VectorEncoder) else None
+    image, vector = picture_and_numbers(encoder)
     steps, rows, peak = min(1000, max(100, config.schedule.total_steps // 20)), [], 0.0
     with make_gym_env(config.env, factory) as env:
+        attributes.put(env, interface.drawn)
         ranges = [(path, bounds(part)) for path, part in parts(env.observation_space)]
-        for observation in random_observations(env, config, interface, steps):
-            if vector and vector.categories:
+        for observation in _random_observations(env, config, interface, steps):
+            if vector:
                 rows.append(vector.numbers(observation).copy())
             if image:
                 picture = mixed.picture(observation) if mixed else observation
@@ -54,8 +65,28 @@ def _scaled_by_play(interface: Interface, config: Config, factory: Factory | Non
     if vector and rows:
         declared = np.hstack([b for path, b in ranges if not mixed or path != mixed.path])
         vector = _centred(vector, declared, np.array(rows))
-    fitted = replace(mixed, image=image, rest=vector) if mixed and image and vector else None
+    fitted = replace(mixed, image=image, rest=vector or mixed.rest) if mixed and image else None
     return replace(interface, encoder=fitted or image or vector or encoder)
+
+
+def _random_observations(
+    env: gymnasium.Env, config: Config, interface: Interface, steps: int
+) -> Iterator[Any]:
+    """From random legal play, the same for every seed, up to any fault that training will name."""
+    adapter = EnvAdapter(env, config, replace(interface, remembers=False))
+    choices = gymnasium.spaces.Discrete(interface.actions.count, seed=0)
+    try:
+        adapter.reset(seed=0)
+        yield adapter.observation
+        for _ in range(steps):
+            mask = adapter.mask.astype(np.int8) if adapter.mask.size else None
+            over = adapter.step(int(choices.sample(mask)))[2]
+            yield adapter.observation
+            if over:
+                adapter.reset()
+                yield adapter.observation
+    except StepError:
+        return
 
 
 def _centred(encoder: VectorEncoder, declared: np.ndarray, seen: np.ndarray) -> VectorEncoder:

@@ -58,7 +58,9 @@ class Agent:
         make_approximator: Callable[[Passes], Approximator],
         replay: Replay,
         seed: int,
+        observed: np.ndarray | None = None,
     ) -> None:
+        """Novelty is that of the `observed` columns. With its memory, every state would be new."""
         self.config, self.replay = config, replay
         self.actions = actions = architecture.actions
         wanted = passes_needed(config)
@@ -67,10 +69,12 @@ class Agent:
         self.approximator = make_approximator(passes)
         sampler = PrioritizedSampler if config.prioritized else UniformSampler
         self._sampler = sampler(replay, batch, config, seed)
-        self._explorer = Explorer(config, actions, replay.inputs, replay.masks, seed)
+        rows = replay.inputs, replay.masks
+        observed = replay.inputs if observed is None else observed
+        self._explorer = Explorer(config, actions, observed, replay.masks, seed)
         self._novelty = self._explorer.novelty
-        stays = config.stay_persistence and Stays(config, actions, replay.inputs, replay.masks)
-        self._stays = stays or None
+        can_stay = config.stay_persistence and not config.memory  # Which changes at every step.
+        self._stays = stays = Stays(config, actions, *rows) if can_stay else None
         self.stay_values = stays.values if stays else np.full(actions, np.inf)
         self._guards = [StallGuard(row, self.stay_values) for row in replay.inputs if stays]
         arrays = batch.transitions, passes.inputs, batch.masks
@@ -83,7 +87,7 @@ class Agent:
             huber_delta=0.0 if config.huber_delta == "auto" else float(config.huber_delta),
             advantage_learning=float(config.advantage_learning),
         )
-        self._actor = self.actor(replay.inputs, replay.masks)
+        self._actor = self.actor(*rows)
         self._compute_errors = _compile_td(config, architecture, batch, self._td)
         self._next_input_scaling = 0  # In frames seen.
         self.rewards_seen = 0
@@ -124,13 +128,21 @@ class Agent:
             self._guards[env].reset()
 
     def observe(
-        self, env: int, action: int, reward: float, terminated: bool, over: bool, explored: bool
+        self,
+        env: int,
+        action: int,
+        reward: float,
+        terminated: bool,
+        over: bool,
+        explored: bool,
+        passed: bool = False,
     ) -> None:
+        """`passed` says that the other player is now to move."""
         stayed, weight = False, 1.0
         if self._stays:
-            stayed, weight = self._stays.visit(env, action, reward, terminated)
+            stayed, weight = self._stays.visit(env, action, reward, terminated or passed)
         cut = explored and self.config.cut_returns
-        self.replay.add(env, action, reward, terminated, over, cut, stayed, weight)
+        self.replay.add(env, action, reward, terminated, over, cut, stayed, weight, passed)
         if self._novelty:
             self._novelty.visit(env, action, terminated)
         if reward:

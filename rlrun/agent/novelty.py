@@ -52,7 +52,7 @@ def arrive(table: Table, inputs: np.ndarray, masks: np.ndarray, env: int) -> flo
     """Look up the environment's present state, and give its value."""
     total = u64(0)
     for k in range(inputs.shape[1]):
-        total += hashed(np.int64(np.floor(inputs[env, k] * CELLS + 0.5)), k)
+        total += hashed(int(np.floor(inputs[env, k] * CELLS + 0.5)), k)
     cell = table.cells[env] = np.int64(mix(total) % u64(TABLE_SIZE))
     table.lookups[0] += 1
     action, highest = np.int64(mix(u64(table.lookups[0])) % u64(table.actions)), -np.inf

@@ -14,11 +14,12 @@ from rlrun.agent.stays import repeated
 from rlrun.compiling import bind, kernel
 from rlrun.config import AgentConfig
 
-# How an observation came about. An episode's first is its own `previous`.
+# How an observation came about. An episode's first is its own `previous`. The step's discount is
+# gamma times its sign, which is -1 where the turn passed to the other player.
 STEP = np.dtype(
-    [("previous", "i8"), ("action", "i4"), ("reward", "f4"), ("weight", "f4")], align=True
+    [("previous", "i8"), ("action", "i4"), ("reward", "f4"), ("weight", "f4"), ("sign", "f4")]
 )
-# The target is reward + discount * Q(end). The discount is 0 at termination, else gamma ** steps.
+# The target is reward + discount * Q(end). The discount is 0 at termination, else its steps'.
 TRANSITION = np.dtype(
     [("start", "i8"), ("end", "i8"), ("action", "i4")]
     + [(name, "f4") for name in ("reward", "discount", "weight")]
@@ -45,7 +46,6 @@ class Writer(NamedTuple):
     pending: np.ndarray
     capacity: int
     n_step: int
-    ends_at_rewards: bool
     gamma: float
     repeat_discount: float  # See stays.py.
 
@@ -74,8 +74,7 @@ class Replay:
         self.counts = np.zeros(3, np.int64)
         latest, pending = np.zeros((2, num_envs), np.int64)
         discounts = float(config.gamma), float(config.gamma * config.stay_persistence)
-        returns = n_step, config.cut_at_rewards, *discounts
-        self._writer = Writer(self.counts, latest, pending, capacity, *returns)
+        self._writer = Writer(self.counts, latest, pending, capacity, n_step, *discounts)
         # These two take the rest of the arguments of the kernels that they are named after.
         self.begin = bind(begin, self._rings, self._writer, inputs, masks)
         self.add = bind(add, self._rings, self._writer, inputs, masks)
@@ -99,6 +98,14 @@ class Replay:
 
     def rewards(self) -> np.ndarray:
         return self._rings.steps["reward"][: self.frames_seen]
+
+    def latest(self, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """Frames and their steps, oldest first. `previous` counts from there, around the ring."""
+        first = max(0, self.frames_seen - min(count, self._writer.capacity))
+        slots = np.arange(first, self.frames_seen) % self.slots
+        steps = self._rings.steps[slots]
+        steps["previous"] = (steps["previous"] - first) % self.slots
+        return self._rings.frames[slots], steps
 
     def spread_of_inputs(self) -> np.ndarray:
         """The states of transitions from all over the memory."""
@@ -142,7 +149,7 @@ class Replay:
 def begin(rings: Rings, writer: Writer, inputs: np.ndarray, masks: np.ndarray, env: int) -> None:
     """Start an episode, at the environment's present state."""
     writer.latest[env], writer.pending[env] = writer.counts[FRAMES] % len(rings.frames), 0
-    _store(rings, writer, inputs, masks, env, 0, 0.0, 1.0)
+    _store(rings, writer, inputs, masks, env, 0, 0.0, 1.0, False)
 
 
 @kernel
@@ -159,13 +166,14 @@ def add(
     cut: bool,
     stayed: bool,
     weight: float,
+    passed: bool,
 ) -> None:
     """Record the step to the present state. With `cut`, earlier returns end before this action."""
     if cut:
         _emit(rings, writer, env, 1, False, False)
-    _store(rings, writer, inputs, masks, env, action, reward, weight)
+    _store(rings, writer, inputs, masks, env, action, reward, weight, passed)
     writer.pending[env] += 1
-    ends = terminated or over or stayed or (writer.ends_at_rewards and reward != 0)
+    ends = terminated or over or stayed
     _emit(rings, writer, env, 1 if ends else writer.n_step, terminated, stayed)
 
 
@@ -179,6 +187,7 @@ def _store(
     action: int,
     reward: float,
     weight: float,
+    passed: bool,
 ) -> None:
     counts, (slots, size) = writer.counts, rings.frames.shape
     slot, newest = counts[FRAMES] % slots, inputs.shape[1] - size
@@ -189,7 +198,7 @@ def _store(
         rings.masks[slot, i] = masks[env, i]
     step = rings.steps[slot]
     step["previous"], step["action"], step["reward"] = writer.latest[env], action, reward
-    step["weight"], writer.latest[env] = weight, slot
+    step["weight"], step["sign"], writer.latest[env] = weight, -1 if passed else 1, slot
     while counts[DROPPED] < counts[ADDED]:
         if (slot - rings.transitions[counts[DROPPED] % slots]["end"]) % slots < writer.capacity:
             break
@@ -208,8 +217,8 @@ def _emit(
         if step["previous"] == slot:
             break
         slot = step["previous"]
-        total = step["reward"] + writer.gamma * total
-        discount *= writer.gamma
+        total = step["reward"] + step["sign"] * writer.gamma * total
+        discount *= step["sign"] * writer.gamma
         if length >= shortest:
             new = rings.transitions[writer.counts[ADDED] % len(rings.transitions)]
             writer.counts[ADDED] += 1

@@ -62,6 +62,13 @@ def read_curves(run: RunData, table: Table, metrics: Sequence[str], x: str) -> l
     return [Curve(along, values[metric][known], end) for metric in metrics]
 
 
+def returns(run: RunData, x: str, guided: bool) -> Curve:
+    """Of the episodes that a guide took part in, or of the others."""
+    curve, *marks = read_curves(run, "episodes", ["episode_return", *["guided"] * run.is_guided], x)
+    kept = marks[0].y == guided if marks else slice(None)
+    return Curve(curve.x[kept], curve.y[kept], curve.end)
+
+
 def has_data(curve: Curve) -> bool:
     return not np.isnan(curve.y).all()
 

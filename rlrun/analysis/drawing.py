@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
-from rlrun.analysis.panels import EACH_EPISODE, SMOOTHED, Panel, Series
+from rlrun.analysis.panels import EACH_EPISODE, GUIDED, SMOOTHED, Panel, Series
 
 Style = dict[str, Any]
 
@@ -102,6 +102,8 @@ def _styles(panels: Sequence[Panel]) -> dict[str, Style]:
             "dashes": DASHES[shape],
             "marker": MARKERS[shape],
         }
+    if GUIDED in styles:
+        styles[GUIDED] = {"color": styles[GUIDED]["color"], "marker": "x", "linestyle": ""}
     if EACH_EPISODE in styles:
         styles[EACH_EPISODE] = {"color": styles[SMOOTHED]["color"], "alpha": 0.3, "linewidth": 0.7}
     return styles

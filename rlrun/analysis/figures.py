@@ -63,7 +63,8 @@ def compose_figure(paths: Sequence[Path], plot: Plot, warn: Warn) -> tuple[Figur
         if len(environments) > MAX_PANELS:
             warn(f"Drawing the first {MAX_PANELS} of {len(environments)} environments.")
         view = View.of(environments[:MAX_PANELS], plot.metric, plot.x)
-        panels, names = make_panels(environments[:MAX_PANELS], view), (plot.x, plot.metric)
+        panels = make_panels(environments[:MAX_PANELS], view)
+        names = plot.x, view.columns[0] if view.is_return else plot.metric
     every = [series for panel in panels for series in panel.series]
     shown = labels.shown_as(
         [s.label for s in every], [p.title for p in panels], plot.labels, short=True

@@ -12,7 +12,10 @@ from rlrun.runs.finding import find_runs
 from rlrun.runs.folder import Record
 from rlrun.runs.tables import Warn
 
-IDENTITY_KEYS = ("env.name", "env.id", "env.max_episode_steps", "env.atari", "horizon", "code.env")
+IDENTITY_KEYS = (
+    *("env.name", "env.id", "env.max_episode_steps", "env.atari", "horizon", "code.env"),
+    *("env.opponent", "code.opponent"),
+)
 
 
 @dataclass
@@ -109,7 +112,7 @@ def _identity(run: RunData) -> Settings:
     return {
         key: text
         for key, text in run.settings.items()
-        if key in IDENTITY_KEYS or key.startswith("env.kwargs.")
+        if key in IDENTITY_KEYS or key.startswith(("env.kwargs.", "env.eval_kwargs."))
     }
 
 

@@ -20,6 +20,10 @@ FOLLOWS_FROM = {
 } | {
     "agent.target_tau": ["schedule.target_sync_every"],
     "schedule.train_every": ["schedule.total_steps"],
+    "schedule.gradient_steps": ["schedule.total_steps"],
+    "code.guide": ["agent.guide"],
+    "code.init_from": ["init_from"],
+    "code.opponent": ["env.opponent"],
     "horizon": ["env.max_episode_steps"],
 }
 

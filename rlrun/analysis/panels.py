@@ -14,7 +14,9 @@ from rlrun.errors import UserError, suggest
 from rlrun.runs.folder import Table
 
 MOST_WITH_BANDS = 7
+OPTIONAL = ("shaped_return", "info_", "threshold", "guided", "training_", "wins", "draws", "losses")
 EACH_EPISODE, SMOOTHED, EVALUATION = "each episode", "smoothed", "greedy evaluation"
+GUIDED, ON_TRAINING_DATA = "guided episodes", "greedy, on the training data"
 NAMED_VIEWS: dict[str, tuple[Table, tuple[str, ...]]] = {
     "episode_return": ("episodes", ("episode_return",)),
     "overestimation": ("eval", ("q_predicted", "q_realised")),
@@ -47,6 +49,8 @@ class View:
 
     @classmethod
     def of(cls, environments: Sequence[EnvGroup], metric: str, x: str) -> "View":
+        if metric == "episode_return" and all(env.runs[0].is_game for env in environments):
+            metric = "return_mean"  # Returns in self-play sum to zero.
         if metric in NAMED_VIEWS:
             return cls(*NAMED_VIEWS[metric], x)
         tables = curves.metric_tables([run for env in environments for run in env.runs])
@@ -55,20 +59,26 @@ class View:
             raise UserError(f"These runs have no metric {metric}. {near}")
         return cls(tables[metric], (metric,), x)
 
+    @property
+    def is_return(self) -> bool:
+        return self.columns in (("episode_return",), ("return_mean",))
+
     def read(self, run: RunData) -> list[Curve]:
         # Only some runs have these columns, and a panel may mix them with others.
-        is_optional = self.columns[0].startswith(("shaped_return", "info_", "threshold"))
-        if is_optional and self.columns[0] not in run.columns(self.table):
+        if self.columns[0].startswith(OPTIONAL) and self.columns[0] not in run.columns(self.table):
             return [Curve(np.empty(0), np.empty(0))]
-        return curves.read_curves(run, self.table, self.columns, self.x)
+        if self.columns != ("episode_return",):
+            return curves.read_curves(run, self.table, self.columns, self.x)
+        if run.is_game:
+            return curves.read_curves(run, "eval", ["return_mean"], self.x)
+        return [curves.returns(run, self.x, guided=False)]
 
 
 def make_panels(environments: Sequence[EnvGroup], view: View) -> list[Panel]:
     is_one_run = len(environments) == 1 and len(environments[0].runs) == 1
     panels = [(_run_panel if is_one_run else _groups_panel)(env, view) for env in environments]
     for panel, environment in zip(panels, environments, strict=True):
-        is_return = view.columns in (("episode_return",), ("return_mean",))
-        if is_return and environment.solved_return is not None:
+        if view.is_return and environment.solved_return is not None:
             panel.levels["solved"] = environment.solved_return
     return panels
 
@@ -81,10 +91,20 @@ def _run_panel(environment: EnvGroup, view: View) -> Panel:
             found += [(EACH_EPISODE, column, curves.envelope(curve), False)]
             found += [(SMOOTHED, column, smooth, False)]
         else:
-            found += [(column, column, curves.envelope(curve), view.table == "eval")]
+            label = (
+                f"against {run.settings['env.opponent']}"
+                if view.is_return and run.is_game
+                else column
+            )
+            found += [(label, column, curves.envelope(curve), view.table == "eval")]
     if view.columns == ("episode_return",):
         (greedy,) = curves.read_curves(run, "eval", ["return_mean"], view.x)
         found += [(EVALUATION, "return_mean", curves.envelope(greedy), True)]
+        if run.is_guided:
+            found += [(GUIDED, "episode_return", curves.returns(run, view.x, guided=True), True)]
+    if view.is_return and run.holds_data_out:
+        (seen,) = curves.read_curves(run, "eval", ["training_return"], view.x)
+        found += [(ON_TRAINING_DATA, "training_return", seen, True)]
     series = [
         Series(label, column, Aggregate.of_one(curve), is_evaluation)
         for label, column, curve, is_evaluation in found
@@ -107,9 +127,19 @@ def _groups_panel(environment: EnvGroup, view: View) -> Panel:
                 kept = [curves.smoothed(curve, width) for curve in kept]
             line = curves.aggregate(kept, with_interval=len(groups) <= MOST_WITH_BANDS)
             series.append(Series(group.label, column, line, view.table == "eval"))
+        if view.is_return and group.runs[0].holds_data_out:
+            for label, name in (("held out", "return_mean"), ("training data", "training_return")):
+                if name not in view.columns:
+                    each = [
+                        curves.read_curves(run, "eval", [name], view.x)[0] for run in group.runs
+                    ]
+                    line = curves.aggregate(list(filter(curves.has_data, each)))
+                    series.append(Series(f"{group.label} ({label})", name, line, True))
         failed = sum(run.record.status == "failed" for run in group.runs)
         some = "" if len(kept) == len(runs) else f"{len(kept)} of "
         tallies.append(some + counted(len(runs), "seed") + f" ({failed} failed)" * bool(failed))
     named = (f"{tally} of {group.label}" for tally, group in zip(tallies, groups, strict=True))
     caption = f"{tallies[0]} a line" if len(set(tallies)) == 1 else ", ".join(named)
+    if view.columns == ("episode_return",) and any(run.is_guided for run in environment.runs):
+        caption += ", without guided episodes"
     return Panel(environment.title, series, caption=f"{environment.title}: {caption}.")

@@ -25,6 +25,8 @@ class RunData:
         limits = values.get("env.max_episode_steps"), values.pop("schedule.eval_max_steps", None)
         if not all(isinstance(limit, int | None) for limit in limits):
             raise UserError(f"{self.folder.path}/run.json is damaged: a step limit is no number.")
+        if self.record.stopped_by == "callback":  # It is no seed of the runs that went on.
+            values["stopped_at"] = self.record.step
         return as_settings(values | {"horizon": horizon(*limits)})
 
     @property
@@ -32,12 +34,25 @@ class RunData:
         return self.settings.get("env.solved_return") == "reference"
 
     @property
+    def is_game(self) -> bool:
+        return self.settings.get("env.opponent", "null") != "null"
+
+    @property
+    def is_guided(self) -> bool:
+        return self.settings.get("agent.guide", "null") != "null"
+
+    @property
+    def holds_data_out(self) -> bool:
+        return any(key.startswith("env.eval_kwargs.") for key in self.settings)
+
+    @property
     def finished(self) -> bool:
         return self.record.status == "finished"
 
     @property
     def solved_return(self) -> float | None:
-        if self.has_reference:
+        is_registered = "env.solved_return" in self.record.config.get("derived", {})
+        if self.has_reference or (is_registered and self.finished):  # Its evaluation may drop it.
             return self.record.threshold
         try:
             return float(self.settings["env.solved_return"])

@@ -31,7 +31,8 @@ def stratified_interval(strata: list[np.ndarray], resamples: int = SCORE_RESAMPL
     """For the pooled interquartile mean. Each environment's seeds are resampled by themselves."""
     if min(stratum.shape[-1] for stratum in strata) < MIN_SEEDS_FOR_INTERVAL:
         return np.full((2, *strata[0].shape[:-1]), np.nan)
-    return _bootstrap(pooled_iqm, strata, resamples)
+    ends = _bootstrap(pooled_iqm, strata, resamples)
+    return np.where(ends[0] < ends[1], ends, np.nan)  # Seeds that agree are no certainty.
 
 
 def lead_interval(first: list[np.ndarray], second: list[np.ndarray]) -> np.ndarray:

@@ -26,18 +26,19 @@ def run(args: argparse.Namespace) -> None:
         raise UserError(f"--episodes must be from 1 to {MOST_EPISODES:,}.")
     trained = load_trained(args)
 
-    from rlrun.cli.reporting import score_line
-    from rlrun.policies.evaluation import capped_note
+    from rlrun.cli.reporting import games_line, score_line
 
     summary = trained.score(range(args.seed, args.seed + args.episodes), args.policy)
-    if summary["capped"]:
-        print(capped_note(summary, trained.config), file=sys.stderr)
+    for note in summary.pop("notes"):
+        print(note, file=sys.stderr)
     if args.json:
         print(json.dumps(summary))
         return
     interval = summary["return_low"], summary["return_high"]
-    score = summary["return_mean"], interval if args.episodes > 1 else None
+    score = summary["return_mean"], None if None in interval else interval
     print(f"Return {score_line(*score, args.episodes, summary['threshold'])}")
+    if "wins" in summary:
+        print(games_line(summary, trained.config.env.opponent))
     print("Standard deviation {return_std:.4g}, mean length {length_mean:.1f}".format(**summary))
     for name, value in summary.items():
         if name.startswith("info_"):

@@ -24,12 +24,14 @@ def run(args: argparse.Namespace) -> None:
     from rlrun.policies.export import examples, export_onnx, layout
     from rlrun.policies.trained import load_trained_policy
 
-    policy = load_trained_policy(folder, args.checkpoint)
+    policy = load_trained_policy(folder.path, args.checkpoint)
     export_onnx(policy, args.out)
     inputs = ", ".join(
         f"{name} {array.dtype}[{', '.join(['batch', *map(str, array.shape[1:])])}]"
         for name, array in examples(policy).items()
     )
     print(f"{args.out}: {inputs} -> q_values float32[batch, {policy.interface.actions.count}]")
+    if policy.interface.remembers:
+        print("memory is zeros at an episode's start, and then the last step's next_memory.")
     for name, parts in layout(policy).items():
         print(f"{name} holds, in this order: {', '.join(parts)}")

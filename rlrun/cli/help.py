@@ -5,7 +5,7 @@ import textwrap
 from rlrun.presets import GROUPS, choices
 
 HELP = """\
-rlrun trains DQN and Double DQN agents.
+rlrun trains DQN agents: plain, Double and distributional.
 
 Usage:
   rlrun [OVERRIDE...]       train one run (with none: env=puckworld agent=ddqn)

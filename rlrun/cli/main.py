@@ -18,7 +18,7 @@ COMMANDS = {
     "resume": "finish or extend a run, or finish a sweep",
     "eval": "score a trained agent on fresh episodes",
     "watch": "see a trained agent play, in a window or as a GIF",
-    "play": "play an environment with the keyboard",
+    "play": "play against a trained agent, or a task with the arrow keys",
     "export": "write a trained agent as ONNX",
 }
 

@@ -5,14 +5,16 @@ from time import monotonic
 from typing import Self
 
 from rlrun.training.observer import Observer
+from rlrun.training.timing import duration
 
-LINE_SECONDS = 10.0
+FIRST_LINE_SECONDS, LINE_SECONDS = 2.0, 10.0
 
 
 class Progress(Observer):
     def __init__(self, title: str, total: int | None) -> None:
         self._title, self._total = title, total
-        self._printed_at = monotonic()
+        self._first: tuple[float, int] | None = None  # The first time, and the progress then.
+        self._next_line = 0.0
         self._bar = None
         if sys.stderr.isatty():
             from rich import progress
@@ -44,10 +46,13 @@ class Progress(Observer):
         self._total = total or self._total
         if self._bar is not None:
             self._bar.update(self._task, completed=done, detail=detail, total=self._total)
-        elif monotonic() - self._printed_at >= LINE_SECONDS:
-            self._printed_at = monotonic()
-            share = f" {done / self._total:.0%}" if self._total else ""
-            self.note(f"{self._title}{share}: {detail}")
+        elif not self._first:
+            self._first, self._next_line = (monotonic(), done), monotonic() + FIRST_LINE_SECONDS
+        elif monotonic() >= self._next_line and self._total and done > self._first[1]:
+            self._next_line = monotonic() + LINE_SECONDS
+            pace = (monotonic() - self._first[0]) / (done - self._first[1])
+            left = duration(pace * (self._total - done))
+            self.note(f"{self._title} {done / self._total:.0%}: {detail}, about {left} left")
 
     def started(self, description: str) -> None:
         self.note(description)

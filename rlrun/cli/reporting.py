@@ -1,11 +1,13 @@
 """What the user sees while a run, a sweep or a search goes on, and as it ends."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
+from rlrun.analysis.labels import AGENTS
 from rlrun.cli.compare import print_table
 from rlrun.cli.plot import save_default_figure
 from rlrun.cli.progress import Progress
@@ -15,7 +17,7 @@ from rlrun.experiments.launch import Launch
 from rlrun.experiments.runner import Runner
 from rlrun.experiments.search import Search
 from rlrun.runs.plan import Plan
-from rlrun.training.job import Job
+from rlrun.training.job import Job, check_folder
 
 
 def score_line(
@@ -29,22 +31,41 @@ def score_line(
     return f"{line}; threshold {_number(threshold)}, {verdict}"
 
 
+def games_line(games: Mapping[str, Any], opponent: str | None) -> str:
+    outcomes = "{wins:,} wins, {draws:,} draws and {losses:,} losses, or {points:.1%} of the points"
+    spread = " (95% interval {points_low:.1%} to {points_high:.1%})"
+    text = outcomes if games["points_low"] is None else outcomes + spread
+    return f"Against {opponent}, from both seats: {text.format(**games)}"
+
+
 def _number(value: float) -> str:
     return f"{value:.2f}" if abs(value) >= 1 else f"{value:.3g}"
 
 
 def train_one(job: Job) -> None:
+    check_folder(job)  # Which may go back to the length that the run began with.
     config, path = job.spec.config, job.folder.path
-    title = (
-        f"{config.env.id if config.env.name == 'gym' else config.env.name} {config.agent.algorithm}"
-    )
+    agent = AGENTS.get((config.agent.algorithm, config.agent.head), config.agent.algorithm)
+    title = f"{config.env.id if config.env.name == 'gym' else config.env.name} {agent}"
     with _saying_how_to_go_on(path), Progress(title, config.schedule.total_steps) as progress:
         run = carry_out(job, progress)
     record = run.record
     for note in record.notes:
         print(note, file=sys.stderr)
-    print(f"Trained for {record.step:,} steps in {record.train_seconds:.1f} s")
+    early = ", and stopped as solved" if record.stopped_by == "solved" else ""
+    print(f"Trained for {record.step:,} steps in {record.train_seconds:.1f} s{early}")
     print(f"Run folder: {path}")
+    beside = {
+        f"The guide, {config.agent.guide}, on the same episodes": record.guide_return,
+        "On the data that it trained on": record.training_return,
+    }
+    for name, score in beside.items():
+        if score is not None:
+            gap = run.score - score
+            side = "lower" if gap < 0 else "higher"
+            print(f"{name}: {_number(score)}. The final score is {_number(abs(gap))} {side}")
+    if record.final_games:
+        print(games_line(record.final_games, config.env.opponent))
     if record.final_episodes:
         line = score_line(run.score, record.final_interval, record.final_episodes, record.threshold)
         print(f"Final score: {line}")

@@ -7,9 +7,10 @@ from rlrun.cli import reporting
 from rlrun.cli.paths import add_words_argument, named_or_newest, path_and_changes
 from rlrun.errors import UserError
 from rlrun.experiments.launch import Launch
-from rlrun.experiments.resuming import CHANGEABLE, plan_for, unfinished_jobs
+from rlrun.experiments.resuming import plan_for, unfinished_jobs
 from rlrun.experiments.runner import Runner
 from rlrun.experiments.search import COUNTS, recorded_launch
+from rlrun.training.budget import CHANGEABLE
 from rlrun.training.job import ACCEPT_EDITS
 
 LAUNCHER, SWEEPER = "hydra.launcher.", "hydra.sweeper."

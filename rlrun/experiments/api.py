@@ -8,13 +8,15 @@ from pathlib import Path
 from threading import RLock
 from typing import TYPE_CHECKING, Any, get_args
 
+import numpy as np
+
 from rlrun.errors import UserError, suggest
 from rlrun.experiments.launch import Launch
 from rlrun.experiments.sweep import plan_run
 from rlrun.runs.folder import FIGURE_NAME, Record, RunFolder, Table
 from rlrun.training.job import Job, run_job
 from rlrun.training.observer import Observer
-from rlrun.training.spec import Factories
+from rlrun.training.spec import FACTORY_KEYS, Factories
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -74,15 +76,20 @@ class _Calling(Observer):
         from rlrun.randomness import globals_put_back
 
         with globals_put_back():  # What the callback draws must not change the run.
-            return bool(self._callback and self._callback(dict(row)))
+            answer = self._callback and self._callback(dict(row))
+        return isinstance(answer, bool | np.bool_) and bool(answer)
 
 
 def train(
-    overrides: Sequence[str], factories: Factories, folder: Path | None, callback: Callback | None
+    overrides: Sequence[str],
+    factories: Factories,
+    folder: Path | None,
+    callback: Callback | None,
+    accept_edits: bool,
 ) -> Run:
     from rlrun.randomness import globals_put_back
 
-    keys = {"env.id": factories.env, "network.module": factories.network}
+    keys = dict(zip(FACTORY_KEYS, factories, strict=True))
     named = [f"{key}='{_name_of(key, factory)}'" for key, factory in keys.items() if factory]
     for word in overrides:
         if keys.get(key := word.partition("=")[0]):
@@ -90,6 +97,7 @@ def train(
     with _one_at_a_time, globals_put_back(), ExitStack() as stack:
         stack.callback(sys.path.__setitem__, slice(None), list(sys.path))
         job = plan_run(Launch([*overrides, *named], factories=factories), folder)
+        job.accepts_edits = accept_edits
         observer = _Calling(callback)
         run = carry_out(job, observer)
     for note in run.record.notes:
@@ -99,9 +107,10 @@ def train(
 
 def _name_of(key: str, factory: Any) -> str:
     if not callable(factory):
-        raise UserError(f"{key.partition('.')[0]}= takes a class or a function, not {factory!r}.")
+        argument = Factories._fields[FACTORY_KEYS.index(key)]
+        raise UserError(f"{argument}= takes a class or a function, not {factory!r}.")
     named = getattr(factory, "func", factory)
     name = getattr(named, "__name__", type(named).__name__)
-    module = sys.modules.get(named.__module__)
+    module = sys.modules.get(getattr(named, "__module__", ""))
     # Only what the command line could import by itself goes by its module's name.
     return f"{named.__module__ if getattr(module, name, None) is factory else '__main__'}:{name}"

@@ -8,10 +8,10 @@ from typing import Any
 
 from rlrun.errors import UserError, require_extra
 from rlrun.experiments.worker import Outcome, attempt
+from rlrun.process import Stopped, StopRequest
 from rlrun.runs.plan import Plan
 from rlrun.training.job import Job
 from rlrun.training.machine import check_memory, memory_bytes
-from rlrun.training.signals import Stopped, StopRequest
 from rlrun.training.spec import RunSpec
 
 # submitit takes the rest only under a prefix, such as slurm_.

@@ -77,7 +77,9 @@ class UserFiles(ConfigSource):
 
 
 # Plain values rather than the dataclasses, whose types Hydra would hold against 1e5.
-_DEFAULTS = {key: value for key, value in asdict(Config()).items() if key != "code"}
+_DEFAULTS = {
+    key: value for key, value in asdict(Config()).items() if key not in ("code", "derived")
+}
 ConfigStore.instance().store("rlrun_defaults", _DEFAULTS)
 
 
@@ -169,7 +171,8 @@ class Composer:
 
     def compose(self, picks: Picks) -> Composed:
         # Whether a file has already set one of these, the plus means the same to the user.
-        words = [re.sub(r"^\+(?=\w+\.kwargs\.)", "++", word) for word in words_of(picks)]
+        words = [re.sub(r"^\+(?=\w+\.\w*kwargs\.)", "++", word) for word in words_of(picks)]
+        words = [re.sub(r"^\+(?=recipe=)", "", word) for word in words]
         holders = (f for f in (CONF, *self.folders) if (f / f"{self.name}.yaml").exists())
         root = self.root or next(holders, CONF)
         others = [f"rlrun://{f}" for f in self.folders] + [f"file://{CONF}"] * (root != CONF)
@@ -257,9 +260,15 @@ def _explain(error: Exception) -> str:
         )
     if unknown := re.match(r"Could not override '([^']+)'", text):
         key = unknown[1]
-        if key in ("recipe", "search") or ".kwargs." in key:
+        if key == "search" or "kwargs." in key:
             return f"{key} is an addition, so it takes a plus: +{key}=..."
-        keys = [*GROUPS, *dict(flatten(_DEFAULTS)), "env.kwargs", "network.kwargs"]
+        keys = [
+            *GROUPS,
+            *dict(flatten(_DEFAULTS)),
+            "env.kwargs",
+            "env.eval_kwargs",
+            "network.kwargs",
+        ]
         if key not in keys:
             return (
                 f"There is no setting {key}. {suggest(key, keys, 'See them all: rlrun --cfg job')}"

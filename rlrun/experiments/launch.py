@@ -6,22 +6,27 @@ import re
 import secrets
 import time
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 from rlrun.config import Config
 from rlrun.errors import UserError
-from rlrun.experiments import intent
+from rlrun.experiments.adopting import adopt_network
 from rlrun.experiments.composing import Composed, Composer
 from rlrun.experiments.overrides import MOST_JOBS, Choice, Override, Picks, settings_among, words_of
 from rlrun.runs.finding import OUTPUTS
 from rlrun.runs.folder import RunFolder
 from rlrun.training.job import Job
+from rlrun.training.machine import check_machine
 from rlrun.training.spec import Factories, SpecMaker
+from rlrun.training.timing import steps_in_time
 from rlrun.validation import consistent, parse_values
 
 NAMED_ENVIRONMENT = ("env.id", "env.name", "env.solved_return")
+# Each makes another task of one that a built-in file has a threshold for.
+TASK_KEYS = ("env.kwargs", "env.eval_kwargs", "env.max_episode_steps", "schedule.eval_max_steps")
 
 
 class Launch:
@@ -35,13 +40,14 @@ class Launch:
         self.specs = SpecMaker(factories)
         self._compositions: dict[tuple[str, ...], tuple[Composed, dict[str, Any]]] = {}
         self._started, self._token = time.strftime("%Y-%m-%d_%H%M%S"), secrets.token_hex(3)
+        self._began, self._steps_in_time = time.monotonic(), dict[str, int]()
         self._read(words)
         if listed := self.hydra("sweeper.params"):
             self._read([*(f"{key}={value}" for key, value in listed.items()), *words])
 
     def _read(self, words: Sequence[str]) -> None:
         # As with Hydra, the last word for a key is the one that counts.
-        parsed = {o.key: o for o in map(intent.one_route, self.composer.parse(words))}
+        parsed = {o.key: o for o in map(_one_route, self.composer.parse(words))}
         self.overrides = list(parsed.values())
         self._first = self.composer.compose([p for p in self.first_picks() if p[0].key != "env.id"])
         self.words = list(words)
@@ -118,22 +124,53 @@ class Launch:
         typed = {override.key: choice.text for override, choice in own}
 
         def config_of(composed: Composed) -> Config:
-            return parse_values(intent.adopt_network(composed.settings(), typed))
+            return parse_values(adopt_network(composed.settings(), typed))
 
         config = config_of(composed := self.compose(picks))
         is_open = composed.groups.get("inputs") == "auto"
         if is_open and (inputs := self.specs.inputs(config)) != "numbers":
             defaults = Override("inputs", "inputs", []), Choice(inputs, inputs)
             config = config_of(composed := self.compose([*picks, defaults]))
-        spec = self.specs(consistent(config))
-        from_files = {key: json.dumps(value) for key, value in composed.from_files.items()}
-        return Job(RunFolder(folder), spec, words_of(own), from_files | typed)
+        chosen = {key: json.dumps(value) for key, value in composed.from_files.items()} | typed
+        env, is_changed = config.env, any(key.startswith(TASK_KEYS) for key in typed)
+        if is_changed and "env.solved_return" not in chosen and env.solved_return != "reference":
+            env.solved_return = None
+        if config.schedule.minutes:
+            self._fit_to_minutes(config, typed)
+        is_stock = self.composer.root is None and self.composer.name == "config"
+        return Job(
+            RunFolder(folder),
+            self.specs(consistent(config)),
+            words_of(own),
+            chosen,
+            words_decide=is_stock and "${" not in repr(chosen),
+        )
+
+    def _fit_to_minutes(self, config: Config, typed: dict[str, str]) -> None:
+        """Seeds share one timing, so that they pool."""
+        if "schedule.total_steps" in typed:
+            if "schedule.minutes" in typed:
+                raise UserError("schedule.minutes picks schedule.total_steps. Give one of them.")
+            config.schedule.minutes = None
+            return
+        if (key := repr(replace(config, seed=0, name=None))) not in self._steps_in_time:
+            began = time.monotonic() if self._steps_in_time else self._began
+            check_machine(spec := self.specs(config))
+            self._steps_in_time[key] = steps_in_time(spec, config, began)
+        config.schedule.total_steps = self._steps_in_time[key]
 
     def subfolder(self, picks: Picks, number: int) -> str:
         composed = self.compose(picks)
         composed.set("hydra.job.num", number)
         composed.set("hydra.job.id", str(number))
         return str(composed.get("hydra.sweep.subdir"))
+
+
+def _one_route(override: Override) -> Override:
+    """`network.kind=cnn` is `network=cnn`, with the settings that come with it."""
+    if override.key == "network.kind":
+        override.key = override.prefix = "network"
+    return override
 
 
 def _name_overrides(composed: Composed, picks: Picks) -> None:

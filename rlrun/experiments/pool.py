@@ -14,10 +14,10 @@ from joblib import cpu_count
 
 from rlrun.errors import UserError
 from rlrun.experiments.worker import Outcome, attempt
-from rlrun.process import worker_context
+from rlrun.process import StopRequest, how_it_ended, worker_context
 from rlrun.training.job import Job
 from rlrun.training.machine import check_machine, gpu_bytes, memory_bytes, memory_free
-from rlrun.training.signals import PATIENT, StopRequest, handling_stops
+from rlrun.training.signals import PATIENT, handling_stops
 from rlrun.training.spec import RunSpec
 
 SECONDS_TO_SAVE = 15
@@ -43,11 +43,7 @@ class Worker:
             if self.pipe.poll():
                 return self.pipe.recv()
         self.process.join()
-        code = self.process.exitcode or 0
-        how = f"was killed by signal {-code}" if code < 0 else f"ended with status {code}"
-        return Outcome(
-            error=None if stopping else f"Its process {how}: a crash, or want of memory."
-        )
+        return Outcome(error=None if stopping else f"Its process {how_it_ended(self.process)}.")
 
 
 class Pool:
@@ -73,7 +69,7 @@ class Pool:
                         worker = workers[index] = Worker(worker.gpu)
                     worker.job = queue.pop()
                     with suppress(OSError):  # It has just died, as the wait below will find.
-                        worker.pipe.send(worker.job)
+                        worker.pipe.send((worker.job, max(1, cpu_count() // len(workers))))
             if not (busy := [worker for worker in workers if worker.job]):
                 return
             connection.wait([worker.pipe for worker in busy], timeout=0.2)
@@ -129,5 +125,7 @@ def _work(pipe: connection.Connection, lifeline: connection.Connection, gpu: int
 
             torch.cuda.set_device(gpu)
         while True:
-            pipe.send(attempt(pipe.recv()))
+            job, cores = pipe.recv()
+            os.environ["LOKY_MAX_CPU_COUNT"] = str(cores)  # Its share, which `cpu_count` heeds.
+            pipe.send(attempt(job))
     os._exit(0)  # Threads that an environment left behind must not keep this process.

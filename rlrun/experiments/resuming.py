@@ -5,17 +5,16 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from rlrun.config import INCIDENTAL_KEYS, Config, flatten, set_value
+from rlrun.adapters.importing import load_function
+from rlrun.config import Config, flatten
 from rlrun.errors import UserError, suggest
 from rlrun.runs.finding import find_runs
-from rlrun.runs.folder import RunFolder
+from rlrun.runs.folder import Record, RunFolder
 from rlrun.runs.plan import Plan
-from rlrun.training.job import Job, continued_code
+from rlrun.training.budget import CHANGEABLE, changed
+from rlrun.training.job import Job, keep_code
 from rlrun.training.spec import SpecMaker
 from rlrun.validation import parse_config
-
-LENGTH_KEYS = ("schedule.total_steps", "schedule.max_episodes")
-CHANGEABLE = (*LENGTH_KEYS, *INCIDENTAL_KEYS)
 
 
 def unfinished_jobs(path: Path, changes: Mapping[str, Any], accept_edits: bool) -> list[Job]:
@@ -28,36 +27,37 @@ def unfinished_jobs(path: Path, changes: Mapping[str, Any], accept_edits: bool) 
             )
         raise UserError(f"There is no setting {key}. {suggest(key, known)}")
     runs, waiting = find_runs(path)
-    make_spec, jobs = SpecMaker(), []
+    make_spec, jobs = SpecMaker(), list[Job]()
+
+    def add(folder: RunFolder, record: Record, config: Config, saved: dict[str, Any]) -> None:
+        for key, named in (
+            ("agent.guide", config.agent.guide),
+            ("env.opponent", config.env.opponent),
+        ):
+            if named and ":" in named and not Path(named).exists():
+                load_function(named, key, own_only=True)
+        job = Job(
+            folder, make_spec(config), [], record.chosen, extends=True, accepts_edits=accept_edits
+        )
+        keep_code(job, saved)
+        jobs.append(job)
+
     for folder in runs:
         record = folder.read_record()
-        before, after = parse_config(record.config), _changed(record.config, changes)
-        if after.schedule.total_steps < min(record.step, before.schedule.total_steps):
-            raise UserError(
-                f"schedule.total_steps={after.schedule.total_steps} is behind {folder.path}, "
-                f"which has reached step {record.step}. Give a larger number."
-            )
+        before, after = parse_config(record.config), changed(record, changes, folder.path)
         lengths = [(c.schedule.total_steps, c.schedule.max_episodes) for c in (before, after)]
         if record.status != "finished" or lengths[0] != lengths[1]:
-            spec = make_spec(after)
-            saved = record.config if record.saved or not accept_edits else {}  # Or it starts over.
-            spec.config.code = continued_code(saved, spec.config.code, folder, accept_edits)
-            jobs.append(Job(folder, spec, chosen=record.chosen, extends=True))
+            starts_over = accept_edits and not record.saved
+            add(folder, record, after, {} if starts_over else record.config)
     for folder, planned in waiting.items():
-        spec = make_spec(_changed(planned.config, changes))
-        continued_code(planned.config, spec.config.code, folder, accept_edits)
-        jobs.append(Job(folder, spec, chosen=planned.chosen, extends=True))
+        record = Record(planned.config, chosen=planned.chosen)
+        add(
+            folder,
+            record,
+            changed(record, changes, folder.path),
+            {} if accept_edits else record.config,
+        )
     return jobs
-
-
-def _changed(saved: dict[str, Any], changes: Mapping[str, Any]) -> Config:
-    values = asdict(parse_config(saved))
-    # An episode limit that is left in place would end the extension where it starts.
-    if "schedule.total_steps" in changes:
-        values["schedule"]["max_episodes"] = None
-    for key, value in changes.items():
-        set_value(values, key, value)
-    return parse_config(values)
 
 
 def plan_for(path: Path, launcher: dict[str, Any] | None, changes: Mapping[str, Any]) -> Plan:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from rlrun.config import experiment
 from rlrun.errors import UserError
-from rlrun.experiments.intent import check_all_used
+from rlrun.experiments.idle_keys import check_all_used
 from rlrun.experiments.launch import Launch
 from rlrun.experiments.overrides import Picks, words_of
 from rlrun.experiments.runner import Runner
@@ -77,7 +77,10 @@ def plan_jobs(
 
 def _identity(config: dict) -> str:
     """Without the code, so that a job whose code has changed is found, and refused."""
-    return repr(sorted(item for item in experiment(config).items() if item[0][:5] != "code."))
+    settings = {key: value for key, value in experiment(config).items() if key[:5] != "code."}
+    if minutes := config["schedule"]["minutes"]:  # The steps that fit differ at each launch.
+        settings |= dict.fromkeys(["schedule.total_steps", *config["derived"]], minutes)
+    return repr(sorted(settings.items()))
 
 
 def _check_place(folder: RunFolder, plan: Plan) -> None:

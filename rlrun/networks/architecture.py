@@ -44,6 +44,8 @@ class Architecture:
         conv = network.conv if has_conv and isinstance(network.conv, list) else []
         if has_conv and not conv:
             conv = fitted_conv(min(input_shape[1:]), lean=network.conv == "lean")
+        if has_conv and network.conv == "wide":  # Each filter can see four in a row.
+            conv = [ConvLayer("conv", 64, min(4, *input_shape[1:]), 1)]
         return cls(
             input_shape,
             input_scale,

@@ -1,135 +1,64 @@
-"""Playing episodes for a score, with predicted value beside the value that really followed."""
+"""What some episodes add up to, and how sure that is."""
 
 import math
-import random
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import dataclass, field, replace
-from itertools import accumulate
+from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import Any
 
 import numpy as np
-from gymnasium import Env
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
-from rlrun.adapters.adapter import EnvAdapter, Interface
-from rlrun.adapters.making import Factory, make_gym_env
-from rlrun.agent.exploration import random_action
-from rlrun.agent.stalls import StallGuard
-from rlrun.agent.values import Actor
-from rlrun.config import Config, EnvConfig, horizon
-from rlrun.errors import StepError, UserError
-from rlrun.randomness import derive_seed, globals_put_back, seed_globals
+from rlrun.policies.episodes import Episode
 
-# The action for its environment's present state, and the value that it predicts there, if any.
-Player = Callable[[], tuple[int, float | None]]
+TAIL = 0.025  # On each side of an interval.
 
-NEGLIGIBLE = 0.01  # A cut episode's missing rewards may weigh this much in a state's value.
-REFERENCE_MARGIN = 0.05
+Interval = tuple[float, float]
 
 
-def open_env(
-    config: Config,
-    interface: Interface,
-    factory: Factory | None,
-    rows: tuple[np.ndarray, np.ndarray] | None = None,
-    render: bool = False,
-) -> EnvAdapter:
-    env = _seeded_env(config.seed, config.env, factory, render or interface.encoder.rendered)
-    return EnvAdapter(env, config, interface, rows)
+def mean_interval(scores: Sequence[float] | np.ndarray) -> Interval | None:
+    """Student's 95% interval, which takes two episodes."""
+    if len(scores) < 2:
+        return None
+    margin = stdtrit(len(scores) - 1, 1 - TAIL) * np.std(scores, ddof=1) / math.sqrt(len(scores))
+    return float(np.mean(scores) - margin), float(np.mean(scores) + margin)
 
 
-def _seeded_env(seed: int, config: EnvConfig, factory: Factory | None, render: bool = False) -> Env:
-    """Every copy in a run is built from the same global seed, and so is the same environment."""
-    seed_globals(derive_seed(seed, "globals"))
-    return make_gym_env(config, factory, render)
-
-
-@contextmanager
-def evaluation_env(
-    config: Config, interface: Interface, factory: Factory | None = None, **options: Any
-) -> Iterator[EnvAdapter]:
-    """A fresh copy, cut at the horizon, that leaves no trace on the global generators."""
-    limit = horizon(config.env.max_episode_steps, config.schedule.eval_max_steps)
-    config = replace(config, env=replace(config.env, max_episode_steps=limit))
-    with globals_put_back(), closing(open_env(config, interface, factory, **options)) as env:
-        yield env
-
-
-def greedy_player(env: EnvAdapter, actor: Actor, stay_values: np.ndarray, epsilon: float) -> Player:
-    run, q, greedy = actor
-    guard = StallGuard(env.frames.inputs, stay_values) if stay_values.min() < math.inf else None
-
-    def play() -> tuple[int, float]:
-        run()
-        action = greedy.item()
-        if guard:
-            if not env.length:
-                guard.reset()
-            action = guard.choose(action, q[0])
-        if epsilon and random.random() < epsilon:
-            return random_action(random, q.size, env.mask), q.item(action)
-        return action, q.item(action)
-
-    return play
-
-
-def random_player(env: EnvAdapter, actions: int) -> Player:
-    chance = random.Random(0)  # Its own, so that the environment's draws are the policy's too.
-    return lambda: (random_action(chance, actions, env.mask), None)
-
-
-@dataclass
-class Episode:
-    score: float = 0.0
-    rewards: list[float] = field(default_factory=list)  # As trained on.
-    values: list[float] = field(default_factory=list)  # max Q, before each step.
-    terminated: bool = False
-    capped: bool = False
-    info: dict[str, float] = field(default_factory=dict)
-
-    def predicted_and_realised(self, gamma: float) -> Iterator[tuple[float, float]]:
-        """For each state whose discounted return is known, last state first."""
-        returns = accumulate(reversed(self.rewards), lambda later, reward: reward + gamma * later)
-        for steps_left, pair in enumerate(zip(reversed(self.values), returns, strict=False), 1):
-            if self.terminated or gamma**steps_left < NEGLIGIBLE:
-                yield pair
-
-
-def play_episode(env: EnvAdapter, player: Player, seed: int) -> Episode:
-    episode, over = Episode(), False
-    seed_globals(seed)
-    env.reset(seed)
-    while not over:
-        action, value = player()
-        if value is not None:
-            episode.values.append(value)
-        reward, episode.terminated, over = env.step(action)
-        episode.rewards.append(reward)
-    if not all(map(math.isfinite, episode.values)):
-        raise StepError("the network's Q-values are not finite. Try a lower agent.lr")
-    episode.score, episode.info = env.episode_return, env.logged_info()
-    return episode
+def share_interval(share: float, count: int) -> Interval:
+    """Wilson's 95% interval, which has a width even when every game is won."""
+    prior = float(ndtri(1 - TAIL)) ** 2 / count
+    margin = math.sqrt(prior * share * (1 - share) + prior**2 / 4)
+    low, high = ((share + prior / 2 + side * margin) / (1 + prior) for side in (-1, 1))
+    return max(0.0, low), min(1.0, high)
 
 
 class Evaluation:
     """Running totals, so that a long evaluation need not keep its episodes."""
 
-    def __init__(self, gamma: float) -> None:
-        self._gamma = gamma
+    def __init__(self, gamma: float, players: int = 1, cap: float = math.inf) -> None:
+        """`cap` is the length at which evaluation cuts an episode that would have gone on."""
+        self._gamma, self._players, self._cap = gamma, players, cap
         self.scores: list[float] = []
+        self.steps = self.went_round = 0
+        self.seeds = range(0)
+        self.threshold: float | None = None
         self._info: dict[str, list[float]] = defaultdict(list)
-        self._steps = self._capped = self._counted = self._valued = 0
+        self._distinct: set[int] = set()
+        self._capped = self._counted = self._valued = 0
         self._every_value = self._predicted = self._realised = 0.0
 
     def add(self, episode: Episode) -> None:
         self.scores.append(episode.score)
-        self._steps += len(episode.rewards)
-        self._capped += episode.capped
-        self._every_value += sum(episode.values)
-        self._valued += len(episode.values)
+        self.steps += len(episode.rewards)
+        self.went_round += episode.went_round
+        self._capped += episode.was_cut and len(episode.rewards) >= self._cap
+        if self.repeats:
+            self._distinct.add(hash((*episode.states, *episode.rewards, episode.score)))
+        values = [value for value in episode.values if value is not None]
+        self._every_value, self._valued = (
+            self._every_value + sum(values),
+            self._valued + len(values),
+        )
         for name, value in episode.info.items():
             self._info[name].append(value)
         for predicted, realised in episode.predicted_and_realised(self._gamma):
@@ -137,63 +66,78 @@ class Evaluation:
             self._realised += realised
             self._counted += 1
 
+    @property
+    def score(self) -> float:
+        return float(np.mean(self.scores))
+
+    @property
+    def is_solved(self) -> bool:
+        return self.threshold is not None and self.score >= self.threshold
+
+    @property
+    def repeats(self) -> bool:
+        """Whether all were the same episode or, with two players, the same from each seat."""
+        return len(self._distinct) <= self._players
+
     def summary(self) -> dict[str, Any]:
-        counted = self._counted
+        counted, signs = self._counted, np.sign(self.scores).tolist()
         everywhere = self._every_value / self._valued if self._valued else None
+        outcomes = {"wins": signs.count(1), "draws": signs.count(0), "losses": signs.count(-1)}
         return {
-            "return_mean": float(np.mean(self.scores)),
+            "return_mean": self.score,
             "return_std": float(np.std(self.scores)),
-            "length_mean": self._steps / len(self.scores),
+            "length_mean": self.steps / len(self.scores),
             "q_predicted": self._predicted / counted if counted else everywhere,
             "q_realised": self._realised / counted if counted else None,
             "episodes": len(self.scores),
             "capped": self._capped,
-        } | {name: fmean(values) for name, values in self._info.items()}
+            "threshold": self.threshold,
+            **(outcomes if self._players == 2 else {}),
+            **{name: fmean(values) for name, values in self._info.items()},
+        }
 
+    def interval(self, return_range: Sequence[float] | None) -> Interval | None:
+        """Equal scores are no certainty: a return that training saw may yet come."""
+        if self.repeats:
+            return None
+        known, score = [*(return_range or ()), min(self.scores), max(self.scores)], self.score
+        if not math.isclose(min(self.scores), max(self.scores)):
+            low, high = mean_interval(self.scores) or (score, score)
+            stake = max(map(abs, known)) if self._players == 2 else math.inf
+            return max(low, -stake), min(high, stake)
+        if math.isclose(min(known), max(known)):
+            return None
+        unseen = 1 - TAIL ** (1 / len(self.scores))
+        return score - unseen * (score - min(known)), score + unseen * (max(known) - score)
 
-def evaluate(env: EnvAdapter, player: Player, seeds: range, config: Config) -> Evaluation:
-    evaluation, own_limit = Evaluation(config.agent.gamma), config.env.max_episode_steps
-    limit = horizon(own_limit, config.schedule.eval_max_steps)
-    for seed in seeds:
-        episode = play_episode(env, player, seed)
-        reached = len(episode.rewards) * config.env.action_repeat >= limit
-        episode.capped = reached and limit != own_limit and not episode.terminated
-        evaluation.add(episode)
-    return evaluation
+    def points(self) -> dict[str, Any]:
+        """For a game: its outcomes, and our share of the points, where a draw is worth half."""
+        if self._players == 1:
+            return {}
+        summary, count = self.summary(), len(self.scores)
+        share = (summary["wins"] + summary["draws"] / 2) / count
+        low, high = (None, None) if self.repeats else share_interval(share, count)
+        outcomes = {name: summary[name] for name in ("wins", "draws", "losses")}
+        return outcomes | {"points": share, "points_low": low, "points_high": high}
 
-
-def mean_interval(scores: Sequence[float] | np.ndarray) -> tuple[float, float] | None:
-    """Student's 95% interval, which takes two episodes."""
-    if len(scores) < 2:
-        return None
-    margin = stdtrit(len(scores) - 1, 0.975) * np.std(scores, ddof=1) / math.sqrt(len(scores))
-    return float(np.mean(scores) - margin), float(np.mean(scores) + margin)
-
-
-def threshold(config: Config, seeds: range, factory: Factory | None = None) -> float | None:
-    """What counts as solved on these episodes."""
-    if not isinstance(config.env.solved_return, str):
-        return config.env.solved_return
-    limit, total = horizon(config.env.max_episode_steps, config.schedule.eval_max_steps), 0.0
-    bare = replace(config.env, wrappers=[], max_episode_steps=limit)
-    with globals_put_back(), _seeded_env(config.seed, bare, factory) as env:
-        if not (rule := getattr(env.unwrapped, "reference_action", None)):
-            raise UserError(
-                f"env.solved_return=reference needs {config.env.id} to have a reference_action()."
+    def notes(self, horizon: int, is_held_out: bool) -> Iterator[str]:
+        count = len(self.scores)
+        if self._capped:
+            yield (
+                f"{self._capped} of {count} evaluation episodes had not ended after {horizon:,} "
+                "steps, and were capped there. schedule.eval_max_steps sets that limit."
             )
-        for seed in seeds:
-            seed_globals(seed)
-            env.reset(seed=seed)
-            over = False
-            while not over:
-                _, reward, terminated, truncated, _ = env.step(rule())
-                total, over = total + float(reward), terminated or truncated
-    return (total - REFERENCE_MARGIN * abs(total)) / len(seeds)
-
-
-def capped_note(summary: dict[str, Any], config: Config) -> str:
-    limit = horizon(config.env.max_episode_steps, config.schedule.eval_max_steps)
-    return (
-        f"{summary['capped']} of {summary['episodes']} evaluation episodes had not ended after "
-        f"{limit:,} steps, and were capped there. schedule.eval_max_steps sets that limit."
-    )
+        if not self.repeats or count <= self._players:
+            return
+        if self._players == 2:
+            yield (
+                "From each seat, every game was the same one, so the score has no interval. "
+                "Have the opponent choose at random between moves that it likes equally."
+            )
+            return
+        same = "Every evaluation episode was the same one, so the score has no interval."
+        seen = (
+            " Training saw that episode too, and may have learnt it by heart. If the task should "
+            "vary, draw it in reset, or set other data aside with env.eval_kwargs."
+        )
+        yield same if is_held_out else same + seen

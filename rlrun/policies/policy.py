@@ -1,19 +1,20 @@
 """A trained agent, apart from its training: what last.pt and best.pt hold."""
 
 import copy
+import math
 from collections.abc import Mapping
 from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import gymnasium
 import numpy as np
 import torch
 
-from rlrun.adapters import masks
-from rlrun.adapters.actions import Actions
-from rlrun.adapters.adapter import Interface
-from rlrun.adapters.encoders import FrameStack, restore_encoder
+from rlrun.adapters import learning_wrappers, masks
+from rlrun.adapters.fingerprints import digest
+from rlrun.adapters.interface import Frames, Interface
 from rlrun.agent.stalls import StallGuard
 from rlrun.agent.values import Actor, make_actor
 from rlrun.errors import StepError, UserError
@@ -39,16 +40,17 @@ def describe_policy(
     }
 
 
-def restore_interface(fields: dict[str, Any]) -> Interface:
-    encoder = restore_encoder(fields["encoder"])
-    return Interface(encoder, Actions(**fields["actions"]), fields["mask_source"])
-
-
 def checkpoint_file(path: str | PathLike[str], checkpoint: str = "last") -> Path:
     file = RunFolder(Path(path)).checkpoint(checkpoint) if Path(path).is_dir() else Path(path)
     if not file.exists():
         raise UserError(f"{file} does not exist. Name the folder of a run that has started.")
     return file
+
+
+def weights_fingerprint(file: Path) -> str:
+    return digest(
+        weights.tobytes() for weights in load_checkpoint(file).get("weights", {}).values()
+    )
 
 
 class Policy:
@@ -59,7 +61,7 @@ class Policy:
 
     def __init__(self, checkpoint: dict[str, Any], module: ModuleFactory | None = None) -> None:
         self._recipe = checkpoint, module
-        self.interface = restore_interface(checkpoint)
+        self.interface = Interface.restore(checkpoint)
         architecture = Architecture.restore(checkpoint["architecture"])
         if architecture.module and not module:
             raise UserError(
@@ -79,7 +81,7 @@ class Policy:
         sizes = self._inputs.size, self.interface.actions.count
         if sizes != (architecture.input_size(self._inputs.itemsize), architecture.actions):
             raise ValueError("The interface does not fit the network.")
-        self._frames = FrameStack(self.interface.encoder, self._inputs[0])
+        self._frames = Frames(self.interface, self._inputs[0])
         self._actor = self.actor(self._inputs, self._masks)
         self.stay_values: np.ndarray = checkpoint["stay_values"]
         self._guard = StallGuard(self._inputs[0], self.stay_values)
@@ -88,12 +90,17 @@ class Policy:
     @classmethod
     def load(cls, file: Path, module: ModuleFactory | None = None) -> "Policy":
         contents = load_checkpoint(file)
+        if "trainer" in contents:
+            raise UserError(
+                f"{file} holds the state for resuming, not a policy. Name the run's folder, or "
+                "last.pt or best.pt beside it."
+            )
         with reading(file):
             return cls(contents, module)
 
     def __reduce__(self) -> tuple:
         """The kernels are tied to arrays that a copy would not share, so a copy is built anew."""
-        return Policy, self._recipe, {"_history": self._history}
+        return Policy, self._recipe, {"_history": self._history, "_action": self._action}
 
     def actor(self, inputs: np.ndarray, masks: np.ndarray) -> Actor:
         forward = make_forward(copy.deepcopy(self.network), inputs)
@@ -105,25 +112,35 @@ class Policy:
         q, scale = actor.q[0], self.network.value_scaling[0].item()
         return self.network.architecture.true_values(q, q.max(), scale)
 
+    def restore_wrappers(self, env: gymnasium.Env) -> None:
+        """Give an environment's wrappers what they learnt in training, and have them keep to it."""
+        learning_wrappers.restore_frozen(env, self.interface.learnt)
+
     def reset(self) -> None:
         """Forget the episode so far. Call this as each one starts."""
         self._guard.reset()
         self._history: np.ndarray | None = None
+        self._action = 0
 
-    def q_values(self, observation: Any, mask: Any = None) -> np.ndarray:
+    def q_values(
+        self, observation: Any, mask: Any = None, reward: float | None = None
+    ) -> np.ndarray:
         """The values that `act` would choose from. Unlike `act`, this remembers nothing."""
-        self._look(observation, mask)
+        self._look(observation, mask, reward)
         return self.values(self._actor)
 
-    def act(self, observation: Any, mask: Any = None) -> Any:
-        """The greedy action. Call it once a step, as it remembers what it has seen and tried."""
-        self._look(observation, mask)
-        if self.interface.encoder.stack > 1:
-            self._history = self._inputs.copy()
-        action = self._guard.choose(self._actor.greedy.item(), self._actor.q[0])
-        return self.interface.actions.decode(action)
+    def act(self, observation: Any, mask: Any = None, reward: float | None = None) -> Any:
+        """The greedy action. Call it once a step, as it remembers what it has seen and tried.
 
-    def _look(self, observation: Any, mask: Any) -> None:
+        A policy with memory needs the `reward` that its last action earned.
+        """
+        self._look(observation, mask, reward)
+        if self.interface.encoder.stack > 1 or self.interface.remembers:
+            self._history = self._inputs.copy()
+        self._action = self._guard.choose(self._actor.greedy.item(), self._actor.q[0])
+        return self.interface.actions.decode(self._action)
+
+    def _look(self, observation: Any, mask: Any, reward: float | None) -> None:
         source, actions = self.interface.mask_source, self.interface.actions
         if mask is None and source == "observation" and isinstance(observation, Mapping):
             mask = observation[masks.KEY]
@@ -133,9 +150,14 @@ class Policy:
             )
         if self._history is None:
             self._frames.begin(observation)
+        elif self.interface.remembers and (reward is None or not math.isfinite(reward)):
+            raise UserError(
+                "This policy remembers its rewards. Call act(observation, reward=last_reward), "
+                "and reset() as each episode starts."
+            )
         else:
             self._inputs[:] = self._history
-            self._frames.push(observation)
+            self._frames.push(observation, self._action, reward or 0.0)
         if mask is None:
             self._actor.run()
             return

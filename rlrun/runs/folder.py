@@ -18,6 +18,7 @@ FIGURE_NAME = "rewards.png"
 REPLAY_PIECE = re.compile(r"(frames|masks|steps|transitions)-\d+-\d+\.npz(\.partial)?")
 
 Status = Literal["running", "finished", "interrupted", "failed"]
+StoppedBy = Literal["steps", "episodes", "solved", "callback"]
 Table = Literal["episodes", "train", "eval"]
 
 
@@ -31,13 +32,18 @@ class Record:
 
     config: dict[str, Any]
     status: Status = "running"
+    stopped_by: StoppedBy | None = None
     step: int = 0
     train_seconds: float = 0.0
     final_return: float | None = None
     final_interval: tuple[float, float] | None = None
     final_episodes: int | None = None
+    final_games: dict[str, Any] | None = None  # With two players: wins, draws, losses and points.
     threshold: float | None = None
     random_return: float | None = None
+    guide_return: float | None = None
+    training_return: float | None = None  # With env.eval_kwargs, the score without them.
+    return_range: tuple[float, float] | None = None  # Of the training episodes.
     notes: list[str] = field(default_factory=list)  # What is known of a run that did not learn.
     error: str | None = None
     device: str | None = None

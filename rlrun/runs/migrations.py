@@ -1,5 +1,6 @@
 """Bringing what earlier releases wrote up to the present format, as it is read."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -21,17 +22,28 @@ FORMAT_1_BEHAVIOUR: dict[str, Values] = {
     "schedule": {"final_eval_episodes": None, "eval_epsilon": 0.0},
 }
 FORMAT_2_BEHAVIOUR: dict[str, Values] = {
-    "env": {"board": False},
+    "env": {"board": False, "eval_kwargs": {}, "opponent": None, "processes": False},
+    "schedule": {"minutes": None, "stop_when_solved": False, "fewest_updates": 0},
     "agent": {
+        "memory": False,
+        "guide": None,
         "head": "scalar",
         "atoms": 32,
-        "cut_at_rewards": False,
         "input_limit": 8.0,
         "stay_persistence": 0.0,
         "rewards_to_trust": 0,
         "cautious_share": 0.0,
     },
 }
+FORMAT_2_INTERFACE: Values = {
+    "remembers": False,
+    "players": 1,
+    "uses_globals": False,
+    "drawn": {},
+    "learnt": {},
+}
+# Ends a fingerprint that cannot be made again. Format 2 took a script's from its bytecode.
+UNKNOWN_CODE = "?"
 
 
 def upgrade_config(config: Values, version: int) -> Values:
@@ -41,6 +53,13 @@ def upgrade_config(config: Values, version: int) -> Values:
         config = _config_from_1(config)
     if version < 3:
         config = config | {name: config[name] | added for name, added in FORMAT_2_BEHAVIOUR.items()}
+        config["derived"], code = {}, config.get("code", {})
+        for part, named in (
+            ("env", config["env"].get("id")),
+            ("network", config["network"].get("module")),
+        ):
+            if part in code and str(named).startswith("__main__:"):
+                code[part] += UNKNOWN_CODE
     return config
 
 
@@ -60,6 +79,11 @@ def upgrade_record(record: Values, has_replay: bool) -> Values:
     version = record.pop("format_version")
     if version == 1:
         record["saved"] = has_replay or record.get("status") in ("finished", "interrupted")
+    if version < 3 and record.get("status") == "finished":
+        with suppress(LookupError, TypeError):  # It is damaged, which its readers will say.
+            schedule = record["config"]["schedule"]
+            early = "episodes" if schedule["max_episodes"] else "callback"
+            record["stopped_by"] = early if record["step"] < schedule["total_steps"] else "steps"
     return record | {"config": upgrade_config(record["config"], version)}
 
 
@@ -74,7 +98,7 @@ def upgrade_checkpoint(contents: Values) -> Values:
 
 
 def upgrade_items(items: np.ndarray, dtype: np.dtype) -> np.ndarray:
-    """A piece of one of the replay's rings. Until format 3, each step had a weight of 1."""
+    """A piece of one of the replay's rings. Until format 3, every weight and sign was 1."""
     if items.dtype.names == dtype.names:
         return items
     upgraded = np.ones(len(items), dtype)
@@ -85,7 +109,8 @@ def upgrade_items(items: np.ndarray, dtype: np.dtype) -> np.ndarray:
 
 def _policy_from_2(policy: Values) -> Values:
     _keep_input_limit(policy["architecture"])
-    return policy | {"stay_values": np.full(policy["architecture"]["actions"], np.inf)}
+    stay_values = np.full(policy["architecture"]["actions"], np.inf)
+    return policy | FORMAT_2_INTERFACE | {"stay_values": stay_values}
 
 
 def _keep_input_limit(architecture: Values) -> None:
@@ -99,7 +124,17 @@ def _state_from_2(state: Values) -> Values:
     explorer |= {"cautious": [False] * len(explorer["held"]), "usual_gap": 0.0}
     agent["moments"] = np.append(np.broadcast_to(agent["moments"], 7), [0, 0])
     _keep_input_limit(state.get("architecture", {}))
-    return state | {"best": state["best"] and _policy_from_2(state["best"])}
+    state["trainer"]["metrics"]["lengths"] = 0, 0
+    state["evaluator"]["played"] = 0, 0.0
+    for env in state["environments"]["envs"]:
+        start, count = env["origin"]
+        origin = {"seed" if isinstance(start, int) else "generator": start}
+        env |= {"origin": (origin, count), "attributes": None}
+    return state | {
+        "interface": FORMAT_2_INTERFACE | {"encoder": state["encoder"]},
+        "ending": (None, None),
+        "best": state["best"] and _policy_from_2(state["best"]),
+    }
 
 
 def _policy_from_1(policy: Values) -> Values:
@@ -119,7 +154,6 @@ def _state_from_1(state: Values) -> Values:
     agent |= {"moments": 0.0, "next_input_scaling": 0, "rewarded": True}
     for env in envs:
         env |= {"origin": (env["generator"] or env["seed"], 0), "length": len(env["actions"])}
-        env["attributes"] = None
     return state | {
         "environments": {"envs": envs, "globals": None},
         "evaluator": {"step": state["evaluator"]["step"], "history": []},

@@ -1,27 +1,33 @@
 """The training loop."""
 
-from array import array
+import math
+from dataclasses import replace
 from functools import partial
 from time import monotonic
 from typing import Any
 
-from rlrun.adapters.adapter import EnvAdapter
 from rlrun.agent.agent import Agent
 from rlrun.agent.background import BackgroundAgent
 from rlrun.agent.replay import Replay
 from rlrun.agent.schedules import Schedules
+from rlrun.driver.driver import Driver
+from rlrun.driver.history import History
 from rlrun.networks.devices import learns_in_background, make_approximator
 from rlrun.networks.network import QNetwork
-from rlrun.policies.evaluation import open_env
-from rlrun.randomness import derive_seed, seed_globals
+from rlrun.policies.players import Rule
+from rlrun.process import StopRequest
+from rlrun.randomness import derive_seed
+from rlrun.runs.folder import StoppedBy
+from rlrun.training import budget
+from rlrun.training.guide import Guide
 from rlrun.training.metrics import Metrics
 from rlrun.training.spec import RunSpec
 
 
 class TrainingLoop:
-    def __init__(self, spec: RunSpec, network: QNetwork) -> None:
+    def __init__(self, spec: RunSpec, network: QNetwork, stop: StopRequest | None = None) -> None:
         config, interface = spec.config, spec.interface
-        self.spec, self.config, self.schedules = spec, config, Schedules(config)
+        self.config, self.schedules = config, Schedules(config)
         rows = interface.empty_rows(config.env.num_envs)
         in_background = learns_in_background(network, config)
         self.threads = config.threads - in_background  # Those that libraries may use.
@@ -31,104 +37,108 @@ class TrainingLoop:
             partial(make_approximator, network, config),
             Replay(config.agent, *rows, interface.encoder.stack),
             derive_seed(config.seed, "agent"),
+            interface.observed(rows[0]),
         )
         self.agent.pretrained = config.init_from is not None
-        is_bare_atari = config.env.atari and not config.env.wrappers
-        has_cores = config.threads > 1 or not network.value_scaling.is_cpu
-        self._in_parallel = is_bare_atari and config.env.num_envs > 1 and has_cores
-        self.envs: list[EnvAdapter] = []
-        # Simulators cannot be saved, so resuming plays their actions again. For each environment:
-        # every action so far, and the latest reset that can be repeated, as its seed or its
-        # generator's state and the count of actions before it.
-        self.histories = [array("i") for _ in range(config.env.num_envs)]
-        self.origins: list[tuple[Any, int]] = [(None, 0)] * config.env.num_envs
+        self.guide = None
+        if function := spec.guide():
+            rule, seed = Rule(function, interface.actions), derive_seed(config.seed, "guide")
+            self.guide = Guide(rule, config.env.num_envs, config.schedule.total_steps, seed)
         self.metrics = Metrics()
         self.step = 0
         self.actions: list[int] = []
         self.greedy: list[int] = []
+        # With what its wrappers have learnt by now.
+        self.blueprint = replace(spec.blueprint, learns_on_gpu=not network.value_scaling.is_cpu)
+        self.history = History(partial(Driver, self.blueprint, rows, stop or StopRequest()))
 
     @property
-    def finished(self) -> bool:
-        schedule, episodes = self.config.schedule, self.metrics.episodes
-        return self.step >= schedule.total_steps or episodes >= (
-            schedule.max_episodes or episodes + 1
-        )
+    def copies(self) -> list[Any]:
+        return self.history.driver.copies
+
+    @property
+    def spent_on(self) -> StoppedBy | None:
+        return budget.spent_on(self.config.schedule, self.step, self.metrics.episodes)
 
     def train(self, until_step: int, until_time: float) -> None:
         try:
             self._train(until_step, until_time)
         finally:
             self.agent.wait()
+        self._note_what_wrappers_learnt()
 
     def _train(self, until_step: int, until_time: float) -> None:
-        """Environments take turns, one step each, so every schedule fires on its exact step."""
-        agent, metrics = self.agent, self.metrics
-        schedule, schedules = self.config.schedule, self.schedules
+        """Copies take turns, one step each, so every schedule fires on its exact step."""
+        agent, metrics, copies = self.agent, self.metrics, self.copies
+        schedule, schedules, history = self.config.schedule, self.schedules, self.history
         warmup_steps, sync_every = schedule.warmup_steps or 0, schedule.target_sync_every
-        train_every = schedule.train_every or 1
+        train_every, updates = int(schedule.train_every or 1), range(schedule.gradient_steps or 1)
+        works_ahead, begun = history.driver.works_ahead, 0  # Steps that copies have started on.
 
-        while self.step < until_step and monotonic() < until_time:
-            turn = self.step % len(self.envs)
+        while self.step < until_step and (self.step < begun or monotonic() < until_time):
+            turn = self.step % len(copies)
             if turn == 0:
-                self.actions, self.greedy = agent.act(schedules.epsilon(self.step), self.step)
-                if self._in_parallel:
-                    for env, action in zip(self.envs, self.actions, strict=True):
-                        env.unwrapped.prepare(action)
+                self._choose_actions()
+            if works_ahead and self.step >= begun:
+                begun = self._begin_steps(turn, until_step)
             self.step = step = self.step + 1
-            env, action = self.envs[turn], self.actions[turn]
-            reward, terminated, over = env.step(action)
-            self.histories[turn].append(action)
-            agent.observe(turn, action, reward, terminated, over, action != self.greedy[turn])
+            copy, action = copies[turn], self.actions[turn]
+            reward, terminated, over = copy.step(action)
+            history.actions[turn].append(action)
+            explored = action != self.greedy[turn]
+            agent.observe(turn, action, reward, terminated, over, explored, copy.passed)
 
             if over:
-                metrics.episode(step, env)
-                self.begin_episode(turn)
+                self._end_episode(turn)
                 if metrics.episodes == schedule.max_episodes:
                     until_step = step
             if step % train_every == 0 and step >= warmup_steps and agent.can_learn:
                 progress = schedules.progress(step)
-                for _ in range(schedule.gradient_steps):
+                for _ in updates:
                     if learnt := agent.learn(schedules.lr(progress), progress):
                         metrics.update(*learnt)
             if sync_every and step % sync_every == 0:
                 agent.wait()
                 agent.approximator.sync_target()
-            if step % schedule.log_every == 0 or (step == until_step and self.finished):
+            if step % schedule.log_every == 0 or (step == until_step and self.spent_on):
                 metrics.interval(
                     step, schedules.epsilon(step), schedules.lr(schedules.progress(step))
                 )
 
-    def begin_episode(self, turn: int, seed: int | None = None) -> None:
-        env = self.envs[turn]
-        if seed is not None:
-            self.origins[turn] = seed, len(self.histories[turn])
-        elif getattr(env.unwrapped, "starts_afresh", True):
-            generator = getattr(env.unwrapped.np_random, "bit_generator", None)
-            self.origins[turn] = generator and generator.state, len(self.histories[turn])
-        env.reset(seed)
-        self.agent.begin(turn)
-
-    def redraw_actions(self) -> None:
-        """For when the states that they were chosen in are gone."""
+    def _choose_actions(self) -> None:
         self.actions, self.greedy = self.agent.act(self.schedules.epsilon(self.step), self.step)
+        if self.guide:
+            self.guide.overrule(self.copies, self.actions, self.greedy)
 
-    def open_envs(self) -> list[int]:
-        """Fresh ones, in place of any that are open. Gives each one's first seed."""
-        self.close_envs()
-        spec, replay = self.spec, self.agent.replay
-        for turn in range(self.config.env.num_envs):
-            rows = replay.inputs[turn : turn + 1], replay.masks[turn : turn + 1]
-            self.envs.append(open_env(self.config, spec.interface, spec.factories.env, rows))
-        seed_globals(derive_seed(self.config.seed, "globals", 1))
-        return [derive_seed(self.config.seed, "training", turn) for turn in range(len(self.envs))]
+    def _begin_steps(self, turn: int, until_step: int) -> int:
+        """Only those that are sure to be wanted, so that no copy is ever ahead of a save."""
+        episodes_left = (self.config.schedule.max_episodes or math.inf) - self.metrics.episodes
+        count = int(min(len(self.copies) - turn, until_step - self.step, episodes_left))
+        self.history.driver.prepare(enumerate(self.actions[turn:][:count], turn), restart=True)
+        return self.step + count
 
-    def close_envs(self) -> None:
-        while self.envs:
-            self.envs.pop().close()
+    def _end_episode(self, turn: int) -> None:
+        copy, guide = self.copies[turn], self.guide
+        self.metrics.episode(self.step, copy, guided=bool(guide and guide.guided[turn]))
+        if guide:
+            guide.end(turn, copy.episode_return)
+        self.history.restart(turn)
+        self._begin_episode(turn)
+
+    def _begin_episode(self, turn: int) -> None:
+        self.agent.begin(turn)
+        if self.guide:
+            self.guide.begin(turn, self.step)
+
+    def _note_what_wrappers_learnt(self) -> None:
+        if learnt := self.copies[0].learnt():
+            interface = replace(self.blueprint.interface, learnt=learnt)
+            self.blueprint = replace(self.blueprint, interface=interface)
 
     def start(self) -> None:
-        for turn, seed in enumerate(self.open_envs()):
-            self.begin_episode(turn, seed)
+        self.history.start()
+        for turn in range(len(self.copies)):
+            self._begin_episode(turn)
         self.metrics = Metrics()  # The clock starts now that everything is loaded.
 
     def state(self) -> dict[str, Any]:
@@ -137,6 +147,7 @@ class TrainingLoop:
             "actions": self.actions,
             "greedy": self.greedy,
             "agent": self.agent.state(),
+            "guide": self.guide and self.guide.state(),
             "metrics": self.metrics.state(),
         }
 
@@ -144,4 +155,17 @@ class TrainingLoop:
         self.step, self.greedy = state["step"], state["greedy"]
         self.actions = [self.agent.checked(action) for action in state["actions"]]
         self.agent.restore(state["agent"])
+        if self.guide:
+            self.guide.restore(state["guide"])
         self.metrics.restore(state["metrics"])
+
+    def restore_copies(self, state: dict[str, Any]) -> str | None:
+        """Gives a warning if that could not be exact."""
+        lost, warning = self.history.restore(state, self.step)
+        for turn in lost:
+            self.history.restart(turn, derive_seed(self.config.seed, "training", self.step + turn))
+            self._begin_episode(turn)
+        if lost:  # The states that they were chosen in are gone.
+            self._choose_actions()
+        self._note_what_wrappers_learnt()
+        return warning

@@ -18,9 +18,9 @@ BYTES_A_UNIT = 4 * 5  # For each sample in a batch.
 
 def memory_needs(spec: RunSpec) -> dict[str, int]:
     """Bytes, by the setting that most decides them."""
-    config, architecture, encoder = spec.config, spec.architecture, spec.interface.encoder
-    masks = architecture.actions if spec.interface.mask_source else 0
-    slot = replay_bytes(encoder.frame_size * encoder.frame_dtype().itemsize + masks)
+    config, architecture = spec.config, spec.architecture
+    inputs, masks = spec.interface.empty_rows(1)
+    slot = replay_bytes(inputs.nbytes // architecture.stack + masks.nbytes)
     return {
         "agent.replay_capacity": slot * config.agent.replay_capacity,
         "agent.n_step": slot * 2 * config.env.num_envs * config.agent.n_step,

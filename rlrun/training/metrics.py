@@ -16,12 +16,16 @@ def columns(config: Config) -> dict[Table, list[str]]:
     logged = [f"info_{key}" for key in env.log_info]
     shaped = ["shaped_return"] if env.shaping != "none" or env.wrappers else []
     threshold = ["threshold"] if env.solved_return == "reference" else []
+    guided = ["guided"] if config.agent.guide else []
+    outcomes = ["wins", "draws", "losses"] if env.opponent else []
+    gap = ["training_return"] if env.eval_kwargs else []
     episode = ["step", "episode", "episode_return", "episode_length", "seconds"]
     evaluation = ["step", "return_mean", "return_std", "length_mean", "q_predicted", "q_realised"]
+    evaluation += ["episodes", "capped", "episode", "seconds"]
     return {
-        "episodes": [*episode, *shaped, *logged],
+        "episodes": [*episode, *shaped, *guided, *logged],
         "train": ["step", "epsilon", "lr", "loss", "q_mean", "steps_per_second", "seconds"],
-        "eval": [*evaluation, "episodes", "capped", "episode", "seconds", *threshold, *logged],
+        "eval": [*evaluation, *threshold, *outcomes, *gap, *logged],
     }
 
 
@@ -29,6 +33,7 @@ class Metrics:
     def __init__(self) -> None:
         self.episodes = 0
         self.returns: tuple[float, float] | None = (math.inf, -math.inf)  # The lowest and highest.
+        self.latest_length = self.longest = 0
         self._rows: dict[Table, list[Row]] = {"episodes": [], "train": [], "eval": []}
         self._started = monotonic()
         self._loss = self._q = self._logged_seconds = 0.0
@@ -38,8 +43,9 @@ class Metrics:
     def seconds(self) -> float:
         return round(monotonic() - self._started, 4)
 
-    def episode(self, step: int, env: EnvAdapter) -> None:
+    def episode(self, step: int, env: EnvAdapter, guided: bool) -> None:
         self.episodes += 1
+        self.latest_length, self.longest = env.length, max(self.longest, env.length)
         if self.returns:
             score, (lowest, highest) = env.episode_return, self.returns
             self.returns = min(lowest, score), max(highest, score)
@@ -51,6 +57,7 @@ class Metrics:
                 "episode_length": env.length,
                 "seconds": self.seconds,
                 "shaped_return": env.shaped_return,
+                "guided": int(guided),
                 **env.logged_info(),
             }
         )
@@ -77,9 +84,8 @@ class Metrics:
         self._loss, self._q, self._updates = 0.0, 0.0, 0
         self._logged_step, self._logged_seconds = step, seconds
 
-    def evaluation_row(self, step: int, summary: Row, threshold: float | None) -> Row:
-        when = {"step": step, "episode": self.episodes, "seconds": self.seconds}
-        return summary | when | {"threshold": threshold}
+    def evaluation_row(self, step: int, summary: Row) -> Row:
+        return summary | {"step": step, "episode": self.episodes, "seconds": self.seconds}
 
     def add_evaluation(self, row: Row) -> None:
         self._rows["eval"].append(row)
@@ -93,11 +99,13 @@ class Metrics:
         return {
             "episodes": self.episodes,
             "returns": self.returns,
+            "lengths": (self.latest_length, self.longest),
             "seconds": self.seconds,
             "interval": interval,
         }
 
     def restore(self, state: dict[str, Any]) -> None:
         self.episodes, self._started = state["episodes"], monotonic() - state["seconds"]
+        self.latest_length, self.longest = state["lengths"]
         self.returns, interval = state["returns"], state["interval"]
         self._loss, self._q, self._updates, self._logged_step, self._logged_seconds = interval

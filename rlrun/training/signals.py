@@ -7,21 +7,9 @@ from contextlib import contextmanager
 from time import monotonic
 from typing import Any
 
-# Slurm, through submitit, announces a time limit or a pre-emption with SIGUSR2.
-STOP_SIGNALS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGUSR2")]
+from rlrun.process import STOP_SIGNALS, StopRequest
+
 PATIENT = getattr(signal, "SIGUSR2", None)  # It never hurries a save, and nor does any after it.
-
-
-class Stopped(KeyboardInterrupt):
-    """A signal ended the work. Its argument is the signal's number."""
-
-
-class StopRequest:
-    number: int | None = None
-
-    def check(self) -> None:
-        if self.number is not None:
-            raise Stopped(self.number)
 
 
 @contextmanager

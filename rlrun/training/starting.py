@@ -1,11 +1,11 @@
 """The interface and the network that a run starts with: new, saved, or another run's."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 import torch
 
-from rlrun.adapters.encoders import restore_encoder
+from rlrun.adapters.interface import Interface
 from rlrun.adapters.scaling import scaled
 from rlrun.errors import UserError
 from rlrun.networks.architecture import Architecture
@@ -22,7 +22,7 @@ def begin(spec: RunSpec) -> tuple[RunSpec, QNetwork]:
         return _begin_from(spec, config.init_from)
     seed_globals(derive_seed(config.seed, "globals"))
     spec = replace(spec, interface=scaled(spec.interface, config, spec.factories.env))
-    return spec, _network(spec, spec.architecture)
+    return spec, new_network(spec, spec.architecture)
 
 
 def continue_from(spec: RunSpec, state: dict[str, Any]) -> tuple[RunSpec, QNetwork]:
@@ -30,22 +30,24 @@ def continue_from(spec: RunSpec, state: dict[str, Any]) -> tuple[RunSpec, QNetwo
     network = replace(spec.config.network, precision=state["precision"])
     if spec.config.network.precision == "auto":
         spec = replace(spec, config=replace(spec.config, network=network))
-    spec = _with_encoder(spec, restore_encoder(state["encoder"]))
+    spec = replace(spec, interface=Interface.restore(asdict(spec.interface) | state["interface"]))
     saved = state.get("architecture")
-    return spec, _network(spec, Architecture.restore(saved) if saved else spec.architecture)
+    return spec, new_network(spec, Architecture.restore(saved) if saved else spec.architecture)
 
 
 def _begin_from(spec: RunSpec, path: str) -> tuple[RunSpec, QNetwork]:
     source = Policy.load(checkpoint_file(path), spec.module())
     check_fit(source.interface, spec.interface, f"init_from={path}")
-    spec, theirs = _with_encoder(spec, source.interface.encoder), source.network.architecture
+    kept = {name: getattr(source.interface, name) for name in ("encoder", "learnt")}
+    spec = replace(spec, interface=replace(spec.interface, **kept))
+    theirs = source.network.architecture
     # Scaling that the weights were trained under stays in the network, even if it moves no more.
     architecture = replace(
         spec.architecture,
         normalize_inputs=theirs.normalize_inputs or spec.config.agent.normalize_inputs,
         normalize_values=theirs.normalize_values or spec.config.agent.normalize_values,
     )
-    network = _network(spec, architecture)
+    network = new_network(spec, architecture)
     scaling = {name: getattr(source.network, name) for name in ("input_scaling", "value_scaling")}
     try:
         network.body.load_state_dict(source.network.body.state_dict())
@@ -58,11 +60,7 @@ def _begin_from(spec: RunSpec, path: str) -> tuple[RunSpec, QNetwork]:
     return spec, network
 
 
-def _with_encoder(spec: RunSpec, encoder: Any) -> RunSpec:
-    return replace(spec, interface=replace(spec.interface, encoder=encoder))
-
-
-def _network(spec: RunSpec, architecture: Architecture) -> QNetwork:
+def new_network(spec: RunSpec, architecture: Architecture) -> QNetwork:
     network = QNetwork(architecture, derive_seed(spec.config.seed, "network"), spec.module())
     if architecture.module:
         _check_module(network)

@@ -12,19 +12,20 @@ from typing import TYPE_CHECKING, Any
 from rlrun.adapters.spaces import describe
 from rlrun.errors import StepError, UserError
 from rlrun.networks.devices import pick_precision, reproducibly
-from rlrun.policies.evaluation import capped_note, mean_interval
-from rlrun.policies.policy import Policy, describe_policy
-from rlrun.runs.checkpoints import reading, save_checkpoint
+from rlrun.policies.evaluation import Evaluation
+from rlrun.policies.trained import differing_copies
+from rlrun.process import Stopped, StopRequest
+from rlrun.runs.checkpoints import reading
 from rlrun.runs.csv_log import CsvLog
 from rlrun.runs.folder import Record, RunFolder
 from rlrun.runs.resume_state import ResumeState
-from rlrun.training import replaying, starting
+from rlrun.training import starting
 from rlrun.training.diagnosis import diagnose
 from rlrun.training.evaluator import Evaluator
+from rlrun.training.keeper import Keeper
 from rlrun.training.loop import TrainingLoop
-from rlrun.training.metrics import columns
+from rlrun.training.metrics import Row, columns
 from rlrun.training.observer import Observer
-from rlrun.training.signals import Stopped, StopRequest
 from rlrun.training.spec import RunSpec
 
 if TYPE_CHECKING:
@@ -38,130 +39,164 @@ SAVE_SHARE = 0.02  # Of the time. Saves that would take more come less often.
 
 class Trainer:
     def __init__(
-        self, spec: RunSpec, folder: RunFolder, record: Record, observer: Observer
+        self,
+        spec: RunSpec,
+        folder: RunFolder,
+        record: Record,
+        observer: Observer,
+        stop: StopRequest,
     ) -> None:
-        self.folder, self.record, self.observer = folder, record, observer
+        self.folder, self.record, self.observer, self.stop = folder, record, observer, stop
         self.saved = ResumeState(folder)
         state = self.saved.load()
         if state is None:
+            observer.started(_description(spec))
             self.spec, network = starting.begin(spec)
         else:
             with reading(self.saved.path):
                 self.spec, network = starting.continue_from(spec, state)
         self.config = self.spec.config
-        self.loop = TrainingLoop(self.spec, network)
-        self.evaluator = Evaluator(self.spec, self.loop.agent)
-        record.device = str(network.value_scaling.device)
-        record.precision = pick_precision(self.config, network.architecture)
         tables = columns(self.config)
         self.logs = {name: CsvLog(folder.table(name), tables[name]) for name in tables}
-        self._leader: dict[str, Any] | None = None  # The policy with the best evaluation so far.
-        self._unwritten: dict[str, dict[str, Any]] = {}
         self._environments: dict[str, Any] = {}  # Their state, once they are closed.
         self._told = False
         self._recent_returns: deque[float] = deque(maxlen=20)
+        self.loop = TrainingLoop(self.spec, network, stop)
         try:
+            record.device = str(network.value_scaling.device)
+            record.precision = pick_precision(self.config, network.architecture)
+            self.evaluator = Evaluator(self.spec, self.loop, stop)
+            self.keeper = Keeper(folder, self.loop, self.evaluator, self.spec.module())
             with self._naming_the_step():
                 self._start() if state is None else self._restore(state)
                 self.evaluator.check_for_room()
             self._events = self._open_events()
         except BaseException:
-            self.loop.close_envs()
+            self.loop.history.driver.close()
             raise
 
-    def train(self, stop: StopRequest) -> None:
+    def train(self) -> None:
         """Train to the end, keeping the record up to date. A signal saves and raises Stopped."""
-        self.evaluator.check_for_stop = stop.check
         try:
             with reproducibly(self.loop.threads), self._naming_the_step():
-                self._alternate(stop)
+                self._finish(self._alternate())
         except Stopped:
             self._save()
             raise
         except BaseException:
             with suppress(UserError):  # The first error is the one to report.
-                self._keep_policy()
+                self.keeper.keep_latest()
             raise
         finally:
             self._update_record()
-            self.loop.close_envs()
+            self.loop.history.driver.close()
             self._write_rows()
-            self._write_policies()
+            self.keeper.write()
             if self._events:
                 self._events.close()
 
-    def _alternate(self, stop: StopRequest) -> None:
-        loop, evaluator, schedule = self.loop, self.evaluator, self.config.schedule
-        recorded_at = monotonic()
-        next_save = recorded_at + (schedule.checkpoint_seconds or SAVE_SECONDS)
-        self._keep_policy()
-        while not loop.finished:
-            if evaluator.is_due(loop.step) and self._evaluate():
-                break
+    def _alternate(self) -> Evaluation | None:
+        """Gives the evaluation that confirmed the task as solved, if that is what ended it."""
+        loop, evaluator, record = self.loop, self.evaluator, self.record
+        interval, recorded_at = self.config.schedule.checkpoint_seconds, monotonic()
+        next_save = recorded_at + (interval or SAVE_SECONDS)
+        self.keeper.keep_latest()
+        while not (record.stopped_by or loop.spent_on):
+            if evaluator.is_due(loop.step):
+                confirmed = self._evaluate()
+                if record.stopped_by:
+                    return confirmed
             self._write_rows()
             self._tell_of_empty_masks()
             recent = fmean(self._recent_returns) if self._recent_returns else None
             self.observer.progress(loop.step, recent, next(reversed(evaluator.history), None))
-            stop.check()
+            self.stop.check()
             if (began := monotonic()) >= next_save:
                 self._save()
                 affordable = max(SAVE_SECONDS, (monotonic() - began) / SAVE_SHARE)
-                next_save = monotonic() + (schedule.checkpoint_seconds or affordable)
+                next_save = monotonic() + (interval or affordable)
             if monotonic() - recorded_at >= RECORD_SECONDS:
-                self._keep_policy()
-                self._write_policies()
+                self.keeper.keep_latest()
+                self.keeper.write()
                 self.folder.write_record(self._update_record())
                 recorded_at = monotonic()
-            stretch = min(STRETCH_SECONDS, schedule.checkpoint_seconds or math.inf)
+            stretch = min(STRETCH_SECONDS, interval or math.inf)
             loop.train(evaluator.next_step(loop.step), monotonic() + stretch)
-        self._finish()
+        return None
 
-    def _evaluate(self) -> bool:
-        """Says whether the observer ends the run here. The last evaluation then takes this row."""
+    def _evaluate(self) -> Evaluation | None:
+        """If this ends the run, the last evaluation takes the place of its row."""
         with self._naming_the_step("in the evaluation at"):
-            played, threshold = self.evaluator.evaluate(final=False)
-        row = self.loop.metrics.evaluation_row(self.loop.step, played.summary(), threshold)
-        if self.observer.evaluated(row):
-            return True
-        self._take_note(row, self.evaluator.note(self.loop.step, played))
-        return False
+            row = self._row(played := self.evaluator.evaluate(self.loop.step))
+            if self._tell(row):
+                self.record.stopped_by = "callback"
+                return None
+            is_hopeful = self.config.schedule.stop_when_solved and played.is_solved
+            if is_hopeful and (confirmed := self.evaluator.confirm()):
+                self.record.stopped_by = "solved"
+                return confirmed
+            self._take_note(row, played)
+        return None
 
-    def _take_note(self, row: dict[str, Any], score: float) -> None:
+    def _row(self, played: Evaluation) -> Row:
+        row = self.loop.metrics.evaluation_row(self.loop.step, played.summary())
+        if (score := self.evaluator.on_training_data(played)) is not None:
+            row["training_return"] = score
+        return row
+
+    def _tell(self, row: Row) -> bool:
+        try:
+            return self.observer.evaluated(row)
+        except Exception:  # The user's callback, which leaves the run whole.
+            self._save()
+            raise
+
+    def _take_note(self, row: Row, played: Evaluation) -> None:
+        self.keeper.consider(played)
         self.loop.metrics.add_evaluation(row)
-        policy = self._keep_policy()
-        if score >= (self._leader["score"] if self._leader else -math.inf):
-            self._leader = self._unwritten["best"] = policy | {"score": score}
+        self.evaluator.note(self.loop.step, played)
 
-    def _finish(self) -> None:
+    def _finish(self, confirmed: Evaluation | None) -> None:
         loop, evaluator, record = self.loop, self.evaluator, self.record
+        record.stopped_by = record.stopped_by or loop.spent_on
         self._tell_of_empty_masks()
-        self._environments = replaying.save_envs(loop)
-        loop.close_envs()  # Some simulators allow no second copy.
+        self._environments, copy = loop.history.state(), loop.copies[0]
+        if in_wrappers := copy.numbers_in_wrappers():
+            copy.reset(0)
+            in_wrappers = copy.numbers_in_wrappers()
+        loop.history.driver.close()  # Some simulators allow no second copy.
         with self._naming_the_step("in the evaluation at"):
-            played, record.threshold = evaluator.evaluate(final=True)
-        row = loop.metrics.evaluation_row(loop.step, played.summary(), record.threshold)
-        if evaluator.latest_step != loop.step:  # Or it was stopped with only its files to finish.
-            self._take_note(row, evaluator.note(loop.step, played))
-            self.observer.evaluated(row)
-        # A few episodes can flatter a policy, so an earlier one has to prove itself.
-        best, leader = self._keep_policy() | {"score": row["return_mean"]}, self._leader
-        if leader and leader["step"] != loop.step:
-            score = evaluator.contest(Policy(leader, self.spec.module()))
-            best = best if score is None else leader | {"score": score}
-        self._unwritten["best"] = best
-        record.notes = [capped_note(row, self.config)] if row["capped"] else []
-        is_solved = record.threshold is not None and row["return_mean"] >= record.threshold
-        by_chance = evaluator.random_play(briefly=is_solved).scores
-        record.random_return = fmean(by_chance)
-        record.notes += diagnose(loop, evaluator.history, played, by_chance, record.threshold)
+            played = confirmed or evaluator.evaluate_fully(record.stopped_by == "solved")
+            row = self._row(played)
+            if evaluator.latest_step != loop.step:  # Or only its files were left to finish.
+                self._take_note(row, played)
+                self._tell(row)
+            self.keeper.settle(played)
+            by_chance, guide_return = evaluator.at_random(played), evaluator.of_guide(played)
+        is_held_out = bool(self.config.env.eval_kwargs)
+        record.notes = [
+            *differing_copies(self.spec.interface.drawn, is_kept=not is_held_out),
+            *(evaluator.notes_on_wrappers(in_wrappers) if in_wrappers else ()),
+            *played.notes(evaluator.scorer.horizon, is_held_out),
+            *diagnose(loop, evaluator.history, played, by_chance),
+        ]
         self._save()
         for log in self.logs.values():
             log.finish()
-        record.final_return, record.final_episodes = row["return_mean"], row["episodes"]
-        record.final_interval = mean_interval(played.scores)
+        record.return_range = loop.metrics.returns if loop.metrics.episodes else None
+        record.final_return, record.final_episodes = played.score, len(played.scores)
+        record.final_interval, record.threshold = (
+            played.interval(record.return_range),
+            played.threshold,
+        )
+        record.final_games, record.training_return = (
+            played.points() or None,
+            row.get("training_return"),
+        )
+        record.random_return, record.guide_return = by_chance.score, guide_return
 
     def _tell_of_empty_masks(self) -> None:
-        if not self._told and any(env.had_empty_mask for env in self.loop.envs):
+        if not self._told and any(copy.had_empty_mask for copy in self.loop.copies):
             self._told = True
             self.observer.note(
                 "The action mask was empty in mid-episode. When it is, any action is allowed."
@@ -179,38 +214,28 @@ class Trainer:
         self.record.step, self.record.train_seconds = self.loop.step, self.loop.metrics.seconds
         return self.record
 
-    def _keep_policy(self) -> dict[str, Any]:
-        agent = self.loop.agent
-        policy = describe_policy(agent.approximator.online, self.spec.interface, agent.stay_values)
-        self._unwritten["last"] = policy | {"step": self.loop.step}
-        return self._unwritten["last"]
-
-    def _write_policies(self) -> None:
-        """By the clock, as a quick run would otherwise spend a fifth of its time on the disk."""
-        while self._unwritten:
-            name, policy = self._unwritten.popitem()
-            save_checkpoint(self.folder.checkpoint(name), policy)
-
     def _save(self) -> None:
         self._write_rows()
-        policy = self._keep_policy()
-        self._write_policies()
+        policy = self.keeper.keep_latest()
+        self.keeper.write()
         state = {
-            "encoder": asdict(self.spec.interface.encoder),
+            "interface": asdict(self.spec.interface),
             "architecture": policy["architecture"],
             "precision": self.record.precision,
             "trainer": self.loop.state(),
-            "environments": replaying.save_envs(self.loop)
-            if self.loop.envs
-            else self._environments,
+            "environments": self._environments or self.loop.history.state(),
             "evaluator": self.evaluator.state(),
-            "best": self._leader,
+            "ending": (self.record.stopped_by, self._limits()),
+            "best": self.keeper.leader,
             "tables": {name: log.mark() for name, log in self.logs.items()},
         }
         self.saved.save(state, self.loop.agent.replay.rings())
         if not self.record.saved:
             self.record.saved = True
             self.folder.write_record(self._update_record())
+
+    def _limits(self) -> list[int | None]:
+        return [self.config.schedule.total_steps, self.config.schedule.max_episodes]
 
     def _open_events(self) -> "Events | None":
         if not self.config.tensorboard:
@@ -220,11 +245,6 @@ class Trainer:
         return Events(self.folder, self.observer.note)
 
     def _start(self) -> None:
-        interface = self.spec.interface
-        masked = ", with masks" if interface.mask_source else ""
-        self.observer.started(
-            f"Observing {describe(interface.encoder)}. {interface.actions.count:,} actions{masked}."
-        )
         for log in self.logs.values():
             log.start()
         self.loop.start()
@@ -235,13 +255,13 @@ class Trainer:
             self.saved.load_rings({name: ring for name, (ring, _) in rings.items()})
             self.loop.restore(state["trainer"])
             self.evaluator.restore(state["evaluator"])
-            self._leader = state["best"]
-        if warning := replaying.restore_envs(self.loop, state["environments"]):
+            leader, (reason, limits) = state["best"], state["ending"]
+        if warning := self.loop.restore_copies(state["environments"]):
             self.observer.note(warning)
         for name, log in self.logs.items():
             log.rewind(state["tables"][name])
-        if self._leader:  # The file may be from after the save.
-            self._unwritten["best"] = self._leader
+        self.keeper.lead_with(leader)  # The file may be from after the save.
+        self.record.stopped_by = reason if limits == self._limits() else None
         self.observer.note(f"Resuming {self.folder.path} from step {self.loop.step:,}.")
 
     @contextmanager
@@ -250,3 +270,12 @@ class Trainer:
             yield
         except StepError as error:
             raise UserError(f"Stopped {when} step {self.loop.step}: {error}.") from error
+
+
+def _description(spec: RunSpec) -> str:
+    interface = spec.interface
+    memory = ", with memory" if interface.remembers else ""
+    masks = ", with masks" if interface.mask_source else ""
+    seats = " Two players, by self-play." if interface.players == 2 else ""
+    actions = f"{interface.actions.count:,} actions{masks}"
+    return f"Observing {describe(interface.encoder)}{memory}. {actions}.{seats}"

@@ -13,7 +13,7 @@ HEIGHT = 360
 PANEL_WIDTH = 180
 LINE_HEIGHT = 26
 MARGIN = 12
-MOST_BARS = 18
+MOST_BARS, BINS = 18, 19
 PAPER, INK, FAINT, BAR, CHOSEN = "#1d2330", "#f0f2f5", "#9aa3b2", "#56b4e9", "#e69f00"
 
 
@@ -34,14 +34,52 @@ def draw_env(env: gymnasium.Env) -> pygame.Surface:
     return resize(surface, (pixels.shape[1] * HEIGHT // len(pixels), HEIGHT))
 
 
+def draw_text(text: str) -> pygame.Surface:
+    """A board, with each character in a cell of its own."""
+    picture, lines = pygame.Surface((HEIGHT, HEIGHT)), text.splitlines()
+    picture.fill(PAPER)
+    across = min(40, (HEIGHT - 2 * MARGIN) // max(map(len, lines)))
+    down = min(2 * across, (HEIGHT - 2 * MARGIN) // len(lines))
+    for row, line in enumerate(lines):
+        for column, character in enumerate(line):
+            colour = {"X": CHOSEN, "O": BAR}.get(character, FAINT)
+            mark = _font(max(12, min(down, 2 * across))).render(character, True, colour)
+            picture.blit(mark, (MARGIN + column * across, MARGIN + row * down))
+    return picture
+
+
+def _rows(q: np.ndarray) -> tuple[np.ndarray, int]:
+    """The actions to show, and the height of each one's row."""
+    shown = np.sort(np.argsort(-q, kind="stable")[: min(MOST_BARS, (q > -np.inf).sum())])
+    return shown, min(44, (HEIGHT - 5 * MARGIN) // len(shown))
+
+
+def draw_distributions(q: np.ndarray, returns: np.ndarray, chances: np.ndarray) -> pygame.Surface:
+    """A histogram of each action's return, level with its bar, and all on one axis."""
+    panel, (shown, pitch) = pygame.Surface((PANEL_WIDTH, HEIGHT)), _rows(q)
+    panel.fill(PAPER)
+    panel.blit(_text("Chance of each return", FAINT), (MARGIN, MARGIN))
+    likely = returns[shown][chances[shown] > 0.01 / chances.shape[1]]
+    edges, width = np.histogram_bin_edges(likely, BINS), (PANEL_WIDTH - 2 * MARGIN) // BINS
+    for row, action in enumerate(shown):
+        shares, _ = np.histogram(returns[action], edges, weights=chances[action])
+        bottom, colour = 3 * MARGIN + (row + 1) * pitch - 4, CHOSEN if action == q.argmax() else BAR
+        for index, height in enumerate(1 + (pitch - 8) * shares / (shares.max() or 1)):
+            corner = MARGIN + index * width, bottom - int(height)
+            pygame.draw.rect(panel, colour, (corner, (width - 1, int(height))))
+    low, high = (_text(f"{edge:.4g}", FAINT) for edge in edges[[0, -1]])
+    panel.blit(low, (MARGIN, bottom + 4))
+    panel.blit(high, high.get_rect(topright=(PANEL_WIDTH - MARGIN, bottom + 4)))
+    return panel
+
+
 def draw_bars(q: np.ndarray, names: Sequence[str]) -> pygame.Surface:
     """Actions differ little next to their values, so the bars run from the worst to the best."""
     panel = pygame.Surface((PANEL_WIDTH, HEIGHT))
     panel.fill(PAPER)
     panel.blit(_text("Q-values", FAINT), (MARGIN, MARGIN))
     legal = q[q > -np.inf]
-    shown = np.sort(np.argsort(-q, kind="stable")[: min(MOST_BARS, len(legal))])
-    pitch = min(44, (HEIGHT - 4 * MARGIN) // len(shown))
+    shown, pitch = _rows(q)
     lengths = 0.05 + 0.95 * (q - legal.min()) / (np.ptp(legal) or 1)
     for row, action in enumerate(shown):
         top = 3 * MARGIN + 4 + row * pitch
@@ -75,6 +113,6 @@ def _text(text: str, colour: str) -> pygame.Surface:
 
 
 @cache
-def _font() -> pygame.font.Font:
+def _font(size: int = 21) -> pygame.font.Font:
     pygame.font.init()
-    return pygame.font.Font(None, 21)
+    return pygame.font.Font(None, size)

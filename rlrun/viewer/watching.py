@@ -1,19 +1,32 @@
 """A trained agent at play, with its Q-values beside it."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from itertools import count
 from pathlib import Path
 
+import numpy as np
 import pygame
+import torch
 from PIL import Image
 
-from rlrun.adapters.adapter import EnvAdapter
-from rlrun.policies.evaluation import evaluation_env, greedy_player
+from rlrun.agent.values import distributions
+from rlrun.driver.driver import Driver
+from rlrun.errors import NoFrames
+from rlrun.policies.episodes import play_episodes
+from rlrun.policies.players import seat_in
 from rlrun.policies.trained import Trained
-from rlrun.randomness import seed_globals
 from rlrun.runs.files import replacing
 from rlrun.viewer.controls import action_names
-from rlrun.viewer.drawing import captioned, draw_bars, draw_env, side_by_side
+from rlrun.viewer.drawing import (
+    captioned,
+    draw_bars,
+    draw_distributions,
+    draw_env,
+    draw_text,
+    side_by_side,
+)
+from rlrun.viewer.terminal import view_of
 from rlrun.viewer.window import Window
 
 SPEEDS = (0.125, 0.25, 0.5, 1, 2, 4, 8, 16)
@@ -25,38 +38,60 @@ CLIP_COLOURS = 64
 class Performance:
     """Greedy episodes, one after another. Episode i starts from `reset(seed=seed + i)`."""
 
-    def __init__(self, env: EnvAdapter, trained: Trained, seed: int) -> None:
-        self.env, self._policy, config = env, trained.policy, trained.config
-        self.steps_a_second = (env.gym.metadata.get("render_fps") or 30) / config.env.action_repeat
-        self._actor = trained.policy.actor(*env.rows)
-        self._player = greedy_player(
-            env, self._actor, self._policy.stay_values, config.schedule.eval_epsilon
+    def __init__(self, driver: Driver, trained: Trained, seed: int) -> None:
+        (self._copy,), self._trained, config = driver.copies, trained, trained.config
+        self._is_game, self._renders = trained.interface.players == 2, driver.blueprint.renders
+        pace = self._copy.gym.metadata.get("render_fps") or (2 if self._is_game else 30)
+        self.steps_a_second = pace / config.env.action_repeat
+        self._greedy, inner = trained.greedy(), self._copy.unwrapped
+        inner = inner.game if self._is_game else inner
+        self._names = action_names(config.env.id, inner, trained.interface.actions)
+        strategy, self._first_seed = trained.scorer.seated(self._greedy), seed
+        self._steps = (
+            each for each in count(seed) for _ in play_episodes(driver, strategy, [each])
         )
-        self._names = action_names(config.env.id, env.unwrapped, trained.interface.actions)
-        self._first_seed, self._episode, self._over, self._action = seed, 0, True, 0
         self.advance()
 
     def advance(self) -> None:
-        if self._over:
-            seed_globals(self._first_seed + self._episode)
-            self.env.reset(self._first_seed + self._episode)
-            self._episode, self._over = self._episode + 1, False
-        else:
-            self._over = self.env.step(self._action)[2]
-        if not self._over:  # An episode's last state may have no legal action.
-            self._action, _ = self._player()
-            self._q = self._policy.values(self._actor)
+        self._seed = next(self._steps)
 
     def picture(self) -> pygame.Surface:
-        env = self.env
-        caption = f"episode {self._episode}   step {env.length}   return {env.episode_return:.1f}"
-        return side_by_side([draw_env(env.gym), draw_bars(self._q, self._names)], caption)
+        copy, seat = self._copy, seat_in(self._seed) if self._is_game else 0
+        score, number = copy.episode_return * (1 - 2 * seat) + 0, self._seed - self._first_seed + 1
+        caption = f"episode {number}   step {copy.length}   return {score:.1f}"
+        if self._is_game:
+            caption = (
+                f"game {number}   the agent is {copy.unwrapped.players[seat]}   return {score:g}"
+            )
+        if self._renders:
+            scene = draw_env(copy.gym)
+        else:
+            scene = draw_text(view_of(copy, seat, len(self._names)))
+        q = self._trained.policy.values(self._greedy.actor)
+        return side_by_side([scene, draw_bars(q, self._names), *self._spreads(q)], caption)
+
+    @torch.no_grad()
+    def _spreads(self, q: np.ndarray) -> list[pygame.Surface]:
+        network = self._trained.policy.network
+        if network.architecture.atoms == 1:
+            return []
+        found = distributions(network, torch.from_numpy(self._greedy.inputs))
+        returns, chances = (each[0].numpy() for each in torch.broadcast_tensors(*found))
+        # The gaps that advantage learning adds are taken out, as they are from the Q-values.
+        returns = returns + (q - (returns * chances).sum(1))[:, None]
+        return [draw_distributions(q, returns, chances)]
 
 
 @contextmanager
 def performing(trained: Trained, seed: int) -> Iterator[Performance]:
-    with evaluation_env(trained.config, trained.interface, render=True) as env:
-        yield Performance(env, trained, seed)
+    with ExitStack() as stack:
+        try:
+            driver = stack.enter_context(trained.scorer.driving(renders=True))
+        except NoFrames:
+            if trained.interface.players == 1:
+                raise
+            driver = stack.enter_context(trained.scorer.driving())
+        yield Performance(driver, trained, seed)
 
 
 def show(performance: Performance, speed: float) -> None:

@@ -3,11 +3,11 @@ from dataclasses import asdict
 import numpy as np
 import pytest
 
-from rlrun.adapters.encoders import FrameStack, ImageEncoder
+from rlrun.adapters.encoders import ImageEncoder
+from rlrun.adapters.adapter import EnvAdapter
 from rlrun.adapters.scaling import scaled
 from rlrun.config import Config, EnvConfig
 from rlrun.errors import StepError
-from rlrun.policies.evaluation import open_env
 from rlrun.training.spec import make_spec
 from rlrun.validation import parse_config
 from tests.probes import KINDS
@@ -16,7 +16,7 @@ from tests.probes import KINDS
 def adapter(**settings):
     spec = make_spec(parse_config(asdict(Config(env=EnvConfig(**settings)))))
     interface = scaled(spec.interface, spec.config, None)
-    return open_env(spec.config, interface, None), interface.encoder
+    return EnvAdapter(spec.blueprint.build(), spec.config, interface), interface.encoder
 
 
 def encoded(kind, observation):
@@ -43,9 +43,9 @@ def test_an_observation_outside_its_space_is_refused(observation):
 
 
 def test_shrinking_averages_and_puts_channels_first():
-    frames = FrameStack(ImageEncoder([2, 4, 2], "uint8", "last", size=1))
-    frames.begin(np.arange(16, dtype=np.uint8).reshape(2, 4, 2))
-    assert frames.inputs.tolist() == [7, 8]
+    frame, encoder = np.zeros(2, np.uint8), ImageEncoder([2, 4, 2], "uint8", "last", size=1)
+    encoder.writer(frame)(np.arange(16, dtype=np.uint8).reshape(2, 4, 2))
+    assert frame.tolist() == [7, 8]
 
 
 def test_repeated_actions_sum_their_rewards_and_stop_at_the_end():

@@ -5,7 +5,7 @@ import pytest
 
 from rlrun import load_policy
 from rlrun.adapters.boards import find_codes
-from rlrun.adapters.encoders import BoardEncoder, FrameStack
+from rlrun.adapters.encoders import BoardEncoder
 from rlrun.errors import UserError
 from tests.hazards import Grid
 from tests.running import case, probe, record, rlrun, train
@@ -25,7 +25,6 @@ def grid(**kwargs):
         (0, 255, [1, 2, 8], [1, 2, 8]),
         (0, 64, [0, 2, 4, 8], [2, 4, 8, 16, 32, 64]),
         (0, 255, [0, 255], None),
-        (0, 1, [0, 0.5], None),
     ],
 )
 def test_codes_come_from_narrow_bounds_or_else_from_play(low, high, seen, codes):
@@ -34,9 +33,9 @@ def test_codes_come_from_narrow_bounds_or_else_from_play(low, high, seen, codes)
 
 
 def test_a_code_with_no_plane_of_its_own_is_not_lost():
-    frames = FrameStack(BoardEncoder([1, 4], "int64", "absent", codes=[[-1, 2]]))
-    frames.begin(np.array([[2, 0, 7, -1]]))
-    assert frames.inputs.reshape(3, 4).tolist() == [[0, 0, 0, 1], [1, 0, 0, 0], [0, 0, 7, 0]]
+    frame, encoder = np.zeros(12), BoardEncoder([1, 4], "int64", "absent", codes=[[-1, 2]])
+    encoder.writer(frame)(np.array([[2, 0, 7, -1]]))
+    assert frame.reshape(3, 4).tolist() == [[0, 0, 0, 1], [1, 0, 0, 0], [0, 0, 7, 0]]
 
 
 @pytest.mark.parametrize(

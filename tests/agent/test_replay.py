@@ -22,9 +22,9 @@ class Numbered(Replay):
         self.inputs[env, -2:] = divmod(number, 256)
         self.begin(env)
 
-    def step(self, env, action, reward, number, ending="-", cut=False):
+    def step(self, env, action, reward, number, ending="-", cut=False, passed=False):
         self.inputs[env, -2:] = divmod(number, 256)
-        self.add(env, action, reward, ending == "T", ending == "L", cut, ending == "S", 1.0)
+        self.add(env, action, reward, ending == "T", ending == "L", cut, ending == "S", 1.0, passed)
 
     def batch(self, size):
         return empty_batch(empty_passes([0], size, self.inputs, 1), self.masks, actions=1)
@@ -79,12 +79,13 @@ def test_a_stay_ends_the_returns_before_it_and_is_itself_repeated():
     assert before == ([0], 7, 1 + 0.5 * 3, 0.25, [1])
 
 
-def test_returns_may_end_at_their_first_reward():
-    replay = Numbered(AgentConfig(n_step=3, gamma=GAMMA, cut_at_rewards=True))
+def test_what_follows_a_passed_turn_counts_against_the_player_who_passed_it():
+    replay = Numbered(AgentConfig(n_step=3, gamma=GAMMA))
     replay.start(0, 0)
-    replay.step(0, 7, 0.0, 1)
-    replay.step(0, 8, 2.0, 2)
-    assert replay.held() == [([1], 8, 2, 0.5, [2]), ([0], 7, 0.5 * 2, 0.25, [2])]
+    replay.step(0, 7, 1.0, 1)
+    replay.step(0, 8, 2.0, 2, passed=True)
+    replay.step(0, 9, 4.0, 3)
+    assert replay.held() == [([0], 7, 1 + 0.5 * 2 - 0.25 * 4, -0.125, [3])]
 
 
 @settings(max_examples=150)

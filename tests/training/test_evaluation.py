@@ -8,7 +8,8 @@ import pytest
 import torch
 
 from rlrun.errors import UserError
-from rlrun.policies.evaluation import Episode, Evaluation, mean_interval
+from rlrun.policies.evaluation import Evaluation, mean_interval, share_interval
+from rlrun.policies.episodes import Episode
 from rlrun.training.diagnosis import was_improving
 from tests.running import ROOT, case, evaluate, probe, record, results, rlrun, table, train
 
@@ -180,17 +181,33 @@ def summary(*episodes, gamma):
 
 
 def test_realised_values_are_the_discounted_returns_that_followed():
-    found = summary(Episode(3, [1, 2], [5, 7], terminated=True), gamma=0.5)
+    found = summary(Episode(3, [1, 2], [5, 7], [1, 0], [0, 1]), gamma=0.5)
     assert (found["q_predicted"], found["q_realised"]) == (6, (2 + 2) / 2)
 
 
 def test_a_cut_episode_counts_only_states_far_enough_from_the_cut():
     # 0.05 ** 2 < 0.01 <= 0.05 ** 1, so the last state is left out.
-    found = summary(Episode(3, [1, 1, 1], [10, 20, 90]), gamma=0.05)
+    found = summary(Episode(3, [1, 1, 1], [10, 20, 90], [1, 1, 1], [0, 1, 2]), gamma=0.05)
     assert found["q_predicted"] == 15
     assert found["q_realised"] == pytest.approx(np.mean([1.0525, 1.05]))
 
 
 def test_with_no_state_to_count_the_realised_value_is_blank():
-    found = summary(Episode(3, [1, 1, 1], [10, 20, 90]), gamma=1)
+    found = summary(Episode(3, [1, 1, 1], [10, 20, 90], [1, 1, 1], [0, 1, 2]), gamma=1)
     assert (found["q_predicted"], found["q_realised"]) == (40, None)
+
+
+def test_realised_values_end_where_the_agents_do_and_turn_with_the_players():
+    lives = Episode(0, [1, 2, 4], [0, None, None], [1, 0, 0], [0, 1, 2])
+    turns = Episode(0, [1, 2, 4], [0, None, None], [-1, -1, 0], [0, 1, 2])
+    assert summary(lives, gamma=0.5)["q_realised"] == 1 + 0.5 * 2
+    assert summary(turns, gamma=0.5)["q_realised"] == 1 - 0.5 * 2 + 0.25 * 4
+
+
+def test_thirty_wins_of_thirty_are_no_certainty():
+    wins = Evaluation(gamma=1)
+    for state in range(30):
+        wins.add(Episode(1, [1], [None], [0], [state]))
+    assert wins.interval(return_range=(0, 1)) == pytest.approx((0.8843, 1), abs=1e-4)
+    assert wins.interval(return_range=(1, 1)) is None
+    assert share_interval(1, 30) == pytest.approx((0.8865, 1), abs=1e-4)

@@ -84,7 +84,7 @@ def cross_entropy(sample: Sample) -> tuple[float, float]:
         if wanted[atom] > 1e-6:  # Logarithms are slow, and the loss is only logged.
             loss -= wanted[atom] * np.log(sample.atoms[atom])
         sample.slopes[atom] = sample.atoms[atom] - wanted[atom]
-    return loss, abs(sample.discount) * math.sqrt(max(0.0, square - mean**2))
+    return float(loss), abs(sample.discount) * math.sqrt(max(0.0, square - mean**2))
 
 
 def moved_support(targets: Targets, scale: float, shift: float, atoms: int) -> Rescaling:

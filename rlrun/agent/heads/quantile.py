@@ -37,7 +37,7 @@ def quantile_regression(sample: Sample) -> tuple[float, float]:
             value, part = quantile_huber(sample.atoms[i] - offset - discount * later[j], level)
             total, slope = total + value, slope + part
         sample.slopes[i] = slope / count
-    return total / count, abs(sample.discount) * math.sqrt(later.var())
+    return float(total / count), abs(sample.discount) * math.sqrt(later.var())
 
 
 HEAD = Head(mean_of_rows, quantile_regression, 1, pop_art, equally_likely)

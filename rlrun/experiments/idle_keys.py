@@ -1,23 +1,14 @@
-"""Holding a launch to what the user asked for. A value that they gave is used, or else refused."""
+"""A value that the user gave is used, or else refused."""
 
-from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Sequence
 
 from rlrun.adapters.encoders import VectorEncoder
-from rlrun.config import SHARES, set_value
+from rlrun.config import SHARES
 from rlrun.errors import UserError
-from rlrun.experiments.overrides import Override
-from rlrun.runs.folder import RunFolder
 from rlrun.training.job import Job
 from rlrun.training.spec import RunSpec
 
 LAYER_KEYS = ("hidden", "activation", "dueling", "layer_norm", "conv")
-ADOPTED = (
-    *(f"network.{name}" for name in ("kind", "kwargs", "module", *LAYER_KEYS)),
-    *("agent.head", "agent.atoms"),
-    *(f"env.{name}" for name in ("board", "frame_size", "frame_stack", "scaling", "input_scale")),
-)
 # Only the user sets these, so they count in a file too, unless the command line names a network.
 NULL_UNLESS_MEANT = ("network.conv", "env.input_scale", "env.frame_size")
 
@@ -37,6 +28,7 @@ IDLE: list[tuple[Sequence[str], Callable[[RunSpec], object], str]] = [
         "rlrun's own networks",
     ),
     (["network.kwargs"], lambda s: not s.config.network.module, "network.module"),
+    (["env.processes"], lambda s: s.config.env.num_envs == 1, "env.num_envs above 1"),
     (["agent.atoms"], lambda s: s.config.agent.head == "scalar", "agent=c51 and agent=qrdqn"),
     (
         ["agent.loss", "agent.huber_delta"],
@@ -55,13 +47,6 @@ IDLE: list[tuple[Sequence[str], Callable[[RunSpec], object], str]] = [
         "an epsilon that decays",
     ),
 ]
-
-
-def one_route(override: Override) -> Override:
-    """`network.kind=cnn` is `network=cnn`, with the settings that come with it."""
-    if override.key == "network.kind":
-        override.key = override.prefix = "network"
-    return override
 
 
 def check_all_used(jobs: Sequence[Job]) -> None:
@@ -90,25 +75,3 @@ def _idle_keys(job: Job) -> dict[str, str]:
             if getattr(schedule, steps) != wanted:
                 idle[f"schedule.{share}"] = f"schedule.{steps}=null"
     return idle
-
-
-def adopt_network(settings: dict[str, Any], typed: Mapping[str, str]) -> dict[str, Any]:
-    """A run that starts from another's policy has that one's network, and its inputs."""
-    if not isinstance(source := settings.get("init_from"), str):
-        return settings
-    folder = RunFolder(Path(source).parent.parent if Path(source).is_file() else Path(source))
-    if not folder.holds_run():
-        raise UserError(f"init_from={source} is not a run's folder, or a checkpoint in one.")
-    theirs = folder.read_record().config
-    named = {key.partition(".kwargs.")[0] + ".kwargs" * (".kwargs." in key) for key in typed}
-    if "network" in typed and settings["network"]["kind"] != "auto":
-        named.add("network.kind")
-    if "agent" in typed:
-        named.add("agent.head")
-    for key in ADOPTED:
-        section, name = key.split(".")
-        value = theirs[section][name]
-        if key in named and settings[section][name] != value:
-            raise UserError(f"{key} is {value} in init_from={source}, and must stay so.")
-        set_value(settings, key, value)
-    return settings

@@ -1,7 +1,7 @@
 # @package _global_
 # What the sources' recipes share.
 defaults:
-  - /additions/none
+  - /recipe/plain
   - _self_
 agent:
   lr: 1e-3

@@ -1,0 +1,10 @@
+# @package _global_
+# Where most moves score, the sum of many later scores is mostly noise.
+defaults:
+  - board
+  - _self_
+agent:
+  gamma: 0.93
+  n_step: 1
+schedule:
+  epsilon_decay_share: 0.2

@@ -1,0 +1,1 @@
+"""Copies of an environment, stepped in turn or in processes, for training and evaluation."""
