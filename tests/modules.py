@@ -24,3 +24,16 @@ class Regularised(nn.Module):
 class OneValue(nn.Linear):
     def __init__(self, input_shape, actions):
         super().__init__(*input_shape, 1)
+
+
+class Tutorial(nn.Module):
+    """It flattens with `view`, which needs torch's usual layout."""
+
+    def __init__(self, input_shape, actions):
+        super().__init__()
+        self.flat, self.deep = nn.Conv2d(input_shape[0], 4, 3), nn.Conv3d(1, 2, 3)
+        self.last = nn.LazyLinear(actions)
+
+    def forward(self, inputs):
+        x = self.deep(self.flat(inputs).view(len(inputs), -1).view(-1, 1, 4, 8, 8))
+        return self.last(x.view(x.size(0), -1))

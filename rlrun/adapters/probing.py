@@ -59,11 +59,11 @@ def _look_at(config: Config, factory: Factory | None) -> Findings:
     with make() as env:
         actions, built = Actions.of(env.action_space, settings.id), _before_wrappers(env)
         plain = _plain_encoder(config, env.observation_space)
-        start = survey.seeded_reset(env, 0)
-        source = masks.find_source(env, *start) if settings.action_mask == "auto" else None
-        play = partial(survey.play_trial, actions=actions, source=source)
+        play = partial(
+            survey.play_trial, actions=actions, heeds_masks=settings.action_mask == "auto"
+        )
         trial = play(env, steps=survey.TRIAL_STEPS if is_scripted else None)
-        board, rewards = _look_for_a_board(env, config, actions, source)
+        board, rewards = _look_for_a_board(env, config, actions, trial.mask_source)
     encoder = board or plain or _look_at_a_rendering(config, make)
     if config.agent.memory and not (settings.frame_stack or isinstance(encoder, VectorEncoder)):
         encoder = replace(encoder, stack=PICTURES_REMEMBERED)
@@ -80,7 +80,7 @@ def _look_at(config: Config, factory: Factory | None) -> Findings:
 
     players = 2 if isinstance(env.unwrapped, TwoPlayers) else 1
     interface = Interface(
-        encoder, actions, source, config.agent.memory, players, trial.uses_globals, drawn
+        encoder, actions, trial.mask_source, config.agent.memory, players, trial.uses_globals, drawn
     )
     limit, registered = thresholds.time_limit(built), thresholds.registration(built)
     is_same_task = (

@@ -33,6 +33,7 @@ class Trial(NamedTuple):
     first: Attributes  # After the first reset.
     last: Attributes
     shown: list[bytes]  # Each step's observation and reward, rounded.
+    mask_source: masks.Source | None
     uses_globals: bool
     habits: Habits
 
@@ -67,12 +68,11 @@ def seeded_reset(env: gymnasium.Env, seed: int) -> tuple[Any, Any]:
     return env.reset(seed=seed)
 
 
-def play_trial(
-    env: gymnasium.Env, actions: Actions, source: masks.Source | None, steps: int | None
-) -> Trial:
+def play_trial(env: gymnasium.Env, actions: Actions, heeds_masks: bool, steps: int | None) -> Trial:
     """With no number of steps, it plays as many as are quick."""
     seed_globals(0)
     untouched, start = attributes.pack(global_state()), seeded_reset(env, 0)
+    source = masks.find_source(env, *start) if heeds_masks else None
     first, play = attributes.read(env), random_steps(env, actions, source, start)
     shown, seconds, began = list[bytes](), list[float](), process_time()
     while len(shown) < (steps or TRIAL_STEPS) and (steps or sum(seconds[1:]) < PATIENCE_SECONDS):
@@ -85,7 +85,7 @@ def play_trial(
     pace = median(seconds[1:] or seconds)
     habits = Habits(pace, waits=process_time() - began < len(seconds[1:]) * pace / 4)
     uses_globals = attributes.pack(global_state()) != untouched
-    return Trial(first, attributes.read(env), shown, uses_globals, habits)
+    return Trial(first, attributes.read(env), shown, source, uses_globals, habits)
 
 
 def _rounded(space: gymnasium.Space, observation: Any, reward: Any) -> bytes:

@@ -3,8 +3,8 @@ from dataclasses import asdict
 import numpy as np
 import pytest
 
-from rlrun.adapters.encoders import ImageEncoder
 from rlrun.adapters.adapter import EnvAdapter
+from rlrun.adapters.encoders import ImageEncoder
 from rlrun.adapters.scaling import scaled
 from rlrun.config import Config, EnvConfig
 from rlrun.errors import StepError

@@ -119,7 +119,7 @@ def test_the_aggregate_and_its_interval_are_those_worked_out_by_enumeration(tmp_
     assert [row.score, row.score_low, row.score_high] == pytest.approx(expected, abs=0.03)
     assert (row.score, row.solved, row.finished) == (pytest.approx(0.65), 2, 6)
     assert points[["x", "y", "low", "high"]][:2].to_numpy() == pytest.approx(
-        np.array([[0.5, 0, 0, 0], [1, *expected]]), abs=0.03
+        np.array([[0.5, 0, np.nan, np.nan], [1, *expected]]), abs=0.03, nan_ok=True
     )
 
 

@@ -29,7 +29,7 @@ MISTAKES = {
     "env=cartpol": "Did you mean cartpole",
     "schedule=linaer": "Did you mean linear",
     "+recipe=textbok": "Did you mean textbook",
-    "recipe=textbook": r"\+recipe=",
+    "search=optuna": r"\+search=",
     "env.kwargs.size=3": r"\+env.kwargs.size",
     "seed=1,2": "add -m",
     "seed=${nothing}": "seed: .*nothing",

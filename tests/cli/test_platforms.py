@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from rlrun.adapters.importing import load_named
+from rlrun.adapters.importing import load_function
 from rlrun.errors import UserError
 from rlrun.networks.devices import reproducibly
 from rlrun.runs.folder import FolderBusy, RunFolder
@@ -57,7 +57,7 @@ def test_own_functions_are_found_in_a_working_directory_that_is_a_link(tmp_path,
     Path("link").symlink_to("real")
     Path("real/linked_rule.py").write_text("def rule(): return 7")
     monkeypatch.setattr(Path, "cwd", lambda: tmp_path / "link")
-    assert load_named("linked_rule:rule", "--policy", type, functions=True)() == 7
+    assert load_function("linked_rule:rule", "agent.guide", own_only=True)() == 7
 
 
 @pytest.mark.parametrize("names", [("SIGTERM", "SIGUSR2"), ("SIGUSR2", "SIGTERM")])

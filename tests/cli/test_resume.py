@@ -237,7 +237,7 @@ def test_a_file_size_limit_keeps_the_previous_state_and_leaves_no_litter(finishe
     [
         ("reward", "at step 300: the environment's reward is nan"),
         ("observation", "at step 300: the environment's observation is NaN or infinite"),
-        ("shape", "at step 300: the observation .* is outside"),
+        ("shape", "at step 300: the observation should have shape \\(1,\\), not \\(2,\\)"),
         ("loss", r"at step 3\d\d: the loss is"),
     ],
 )

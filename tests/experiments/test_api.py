@@ -61,8 +61,12 @@ def test_the_callback_sees_each_evaluation_and_can_end_the_run():
 
     run = rlrun.train(*OVERRIDES, env=cases.Sign, network=Regularised, callback=callback)
     assert seen == [30, 60, 90, 90]
-    assert table(run.path, "eval").episodes.tolist() == [5, 5, 30]
-    assert (record(run.path)["status"], record(run.path)["step"]) == ("finished", 90)
+    assert table(run.path, "eval").episodes.tolist() == [1, 1, 10]
+    assert (run.record.status, run.record.stopped_by, run.record.step) == (
+        "finished",
+        "callback",
+        90,
+    )
     assert isinstance(run.policy().network.body, Regularised)
 
 

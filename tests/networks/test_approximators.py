@@ -1,6 +1,7 @@
 """Every approximator, held to autograd's gradients and torch.optim.Adam's steps."""
 
 import copy
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -29,9 +30,8 @@ dense_architectures = st.builds(
     dueling=st.booleans(),
     actions=st.integers(1, 12),
     layer_norm=st.booleans(),
-    normalize_inputs=st.booleans(),
-    input_limit=st.sampled_from([None, 8.0]),
-)
+    input_limit=st.sampled_from([None, 8.0, math.inf]),
+).map(lambda drawn: replace(drawn, normalize_inputs=drawn.input_limit is not None))
 
 
 def close(actual, expected):

@@ -8,17 +8,18 @@ import pytest
 import torch
 
 from rlrun.errors import UserError
-from rlrun.policies.evaluation import Evaluation, mean_interval, share_interval
 from rlrun.policies.episodes import Episode
+from rlrun.policies.evaluation import Evaluation, mean_interval, share_interval
 from rlrun.training.diagnosis import was_improving
 from tests.running import ROOT, case, evaluate, probe, record, results, rlrun, table, train
 
 LAKE = ("env.id=FrozenLake-v1", "schedule.total_steps=3000")
 
 
-def test_steps_and_episodes_follow_from_the_config_alone():
+def test_steps_and_episodes_follow_from_the_config_where_the_budget_allows():
     for seed in range(2):
-        rows = table(train(f"r{seed}", *LAKE, f"seed={seed}"), "eval")
+        job = (*case("Sign"), "env.max_episode_steps=100", "schedule.total_steps=3000")
+        rows = table(train(f"r{seed}", *job, f"seed={seed}"), "eval")
         assert rows.step.tolist() == list(range(300, 3001, 300))
         assert rows.episodes.tolist() == [5] * 9 + [30]
 
@@ -93,10 +94,11 @@ def test_atari_is_evaluated_with_a_little_randomness():
 
 
 def test_the_last_line_gives_the_score_its_interval_the_episodes_and_the_threshold(capsys):
-    train("run", *probe("Constant", length=3), "schedule.total_steps=9", "env.solved_return=3")
+    train("run", *case("Sign"), "schedule.total_steps=9", "env.solved_return=3")
     out, err = capsys.readouterr()
+    score, (low, high) = record("run")["final_return"], record("run")["final_interval"]
     assert out.endswith(
-        "3.00 (95% interval 3.00 to 3.00) over 30 episodes; threshold 3.00, solved\n"
+        f"{score:.2f} (95% interval {low:.2f} to {high:.2f}) over 10 episodes; threshold 3.00, solved\n"
     )
     assert "random" not in err
 
@@ -113,12 +115,23 @@ def test_the_last_line_gives_the_score_its_interval_the_episodes_and_the_thresho
             ("env.id=MountainCar-v0", "schedule.eval_episodes=1"),
             [
                 "threshold is -110, and a random policy scores -200",
-                "scored -200",
+                "ended only 3 episodes",
                 "env=mountaincar.",
             ],
             ["No reward", "improving", "never changed"],
         ),
         (probe("Constant", length=5), ["The observation never changed"], ["tuned"]),
+        (
+            (*probe("Constant"), "env.max_episode_steps=5"),
+            ["Every training episode scored 5"],
+            ["exploration_hold"],
+        ),
+        ((*case("Paid", pay=0), "env.max_episode_steps=9"), [], ["in a loop"]),
+        (
+            (*probe("Door", "hazards", chance=0), "env.max_episode_steps=9"),
+            ["went round in a loop"],
+            [],
+        ),
         (case("Sign"), [], ["random", "Try"]),
     ],
 )

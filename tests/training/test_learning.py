@@ -12,6 +12,7 @@ from tests.running import case, probe, record, table, train
 QUICK = (
     "agent.gamma=0.5",
     "schedule.total_steps=3000",
+    "schedule.train_every=2",
     "agent.target_tau=0.05",
     "schedule.eval_episodes=1",
 )
@@ -46,7 +47,9 @@ def test_every_mix_of_options_discounts_a_delayed_reward(dueling, prioritized, l
 @pytest.mark.parametrize("pay", [1e-3, 1e6])
 @pytest.mark.parametrize("network", [(), ("network.precision=bfloat16", "agent.batch_size=16")])
 def test_every_action_reaches_its_true_value_in_any_units(pay, network):
-    policy = load_policy(train("run", *probe("Chain", pay=pay), *QUICK, *network))
+    policy = load_policy(
+        train("run", *probe("Chain", pay=pay), *QUICK, *network, "agent.replay_capacity=600")
+    )
     found = np.array([policy.q_values(s) for s in range(3)]) / pay
     assert found == pytest.approx(np.array([[0.25, 0.25], [0.5, 0.5], [0, 1]]), abs=0.03)
     assert table("run", "train").q_mean.iloc[-1] == pytest.approx(0.5 * pay, rel=0.3)

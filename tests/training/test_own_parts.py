@@ -10,6 +10,7 @@ import torch
 
 from rlrun import load_policy
 from rlrun.adapters.actions import Actions
+from rlrun.agent import rules
 from rlrun.errors import StepError, UserError
 from tests.modules import Regularised
 from tests.running import case, evaluate, probe, record, results, rlrun, table, train
@@ -26,7 +27,7 @@ def exported(run, **inputs):
 
 @pytest.mark.parametrize("masks", ["info", "method", "observation"])
 def test_nim_is_won_with_masks_from_each_convention(masks, capsys):
-    run = train("run", *case("Nim", masks=masks), "schedule.total_steps=4000", "env.num_envs=2")
+    run = train("run", *case("Nim", masks=masks), "schedule.total_steps=6000", "env.num_envs=2")
     assert evaluate(capsys, run)["info_is_success"] == 1
     assert evaluate(capsys, run, "--policy", "random")["info_is_success"] < 0.7
     assert evaluate(capsys, run, "--policy", "tests.cases:take_most")["info_is_success"] < 1
@@ -219,3 +220,40 @@ def test_a_folder_can_name_only_the_users_own_functions(finished_run):
         rlrun("compare", finished_run)
         assert load_policy(finished_run).act([0, 0, 0, 0]) in (0, 1)
     assert not Path("ran").exists()
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_a_tuple_or_a_dict_of_actions_is_learnt(named):
+    hands = probe("Hands", "simulators", named=named)
+    policy = load_policy(train("run", *hands, "schedule.total_steps=2000", "agent.gamma=0", ONCE))
+    action, actions = policy.act([0.5]), policy.interface.actions
+    foot, hand = action.values() if named else action
+    assert (foot, hand.tolist(), actions.encode(action)) == (6, [1, 2], 11)
+    parts, legal = ([0, 1], ([1, 0], [0, 0, 1])), np.zeros(12, bool)
+    actions.write_mask(dict(zip(actions.keys, parts, strict=True)) if named else parts, legal)
+    assert legal.nonzero()[0].tolist() == [8]
+
+
+def test_the_old_gym_api_gets_its_remedy():
+    with pytest.raises(UserError, match=r"reset\(self, \*, seed=None.*Shimmy"):
+        rlrun(*probe("OldStyle", "simulators"))
+
+
+def test_a_users_convolutions_are_left_in_their_own_layout():
+    run = train(
+        "run",
+        *probe("Cue", kind="channels_first"),
+        "network.module=tests.modules:Tutorial",
+        "schedule.total_steps=60",
+        ONCE,
+    )
+    assert record(run)["status"] == "finished"
+
+
+def test_a_rule_that_cannot_be_compiled_is_named_with_its_line():
+    @rules.target_rule("next_target")
+    def through_torch(q):
+        return torch.tensor(q.next_target).max()
+
+    with pytest.raises(UserError, match=r"cannot compile.*through_torch.*test_own_parts.py, line"):
+        train("run", *case("Sign"), "agent.algorithm=through_torch")

@@ -12,7 +12,7 @@ from rlrun.config import AgentConfig
 from rlrun.networks.approximator import Approximator, Forward, Passes
 from rlrun.networks.architecture import Architecture
 from rlrun.networks.compiled import backward, forward
-from rlrun.networks.compiled.inputs import FEW_FEATURES, SPARSE, Inputs
+from rlrun.networks.compiled.inputs import FEW_FEATURES, SPARSE, Inputs, load_sides
 from rlrun.networks.compiled.layers import Layout, share_weights
 from rlrun.networks.compiled.patches import work_shape
 from rlrun.networks.compiled.tiles import empty_tiles
@@ -104,8 +104,9 @@ class CompiledApproximator(Approximator):
         kept, spare = (_empty_pass(layout, config.batch_size) for _ in range(2))
         inputs, unpacking = _unpacked(network.architecture, passes.inputs)
         sides = tuple(_empty_inputs(raw, layout) for raw in inputs)
-        arrays = self._weights, passes.wanted, kept, spare, sides, inputs, passes.outputs
-        self._predict = unpacking(bind(forward.predict, layout, *arrays))
+        arrays = self._weights, passes.wanted, kept, spare, sides, passes.outputs
+        self._load = unpacking(bind(load_sides, layout, inputs, sides))
+        self._predict = bind(forward.predict, layout, *arrays)
         self._update = bind(
             backward.update, layout, self._optimiser, sides[0], kept, spare, passes.gradient
         )
@@ -114,6 +115,7 @@ class CompiledApproximator(Approximator):
         return compiled_forward(self.online.architecture, self._layout, self._weights[0], inputs)
 
     def predict(self) -> None:
+        self._load()
         self._predict()
 
     def _step(self, lr: float) -> None:

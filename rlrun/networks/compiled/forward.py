@@ -11,7 +11,7 @@ from rlrun.networks.compiled.arithmetic import (
     multiply_in_strips,
     scale_input,
 )
-from rlrun.networks.compiled.inputs import Inputs, first_product, load
+from rlrun.networks.compiled.inputs import Inputs, first_product
 from rlrun.networks.compiled.layers import RELU, Layout
 from rlrun.networks.compiled.patches import by_position, convolve, sources_of
 from rlrun.networks.compiled.tiles import Tiles, convolve_tiles, cut_tiles
@@ -36,12 +36,9 @@ def predict(
     kept: Pass,
     spare: Pass,
     sides: tuple[Inputs, Inputs],
-    raw: np.ndarray,
     outputs: np.ndarray,
 ) -> None:
-    """Pass n runs weights[n % 2] on raw[n // 2]. Pass 0 is kept, for the backward pass."""
-    load(network, raw[0], sides[0])
-    load(network, raw[1], sides[1])
+    """Pass n runs weights[n % 2] on sides[n // 2]. Pass 0 is kept, for the backward pass."""
     for n in passes:
         _forward(network, weights[n % 2], sides[n // 2], spare if n else kept, outputs[n])
 

@@ -24,7 +24,13 @@ class Inputs(NamedTuple):
 
 
 @kernel
-def load(network: Layout, raw: np.ndarray, inputs: Inputs) -> None:
+def load_sides(network: Layout, raw: np.ndarray, sides: tuple[Inputs, Inputs]) -> None:
+    for side in range(len(raw)):
+        _load(network, raw[side], sides[side])
+
+
+@kernel
+def _load(network: Layout, raw: np.ndarray, inputs: Inputs) -> None:
     cut_tiles(network, raw, inputs.tiles)
     x, scaling = inputs.x, network.input_scaling
     columns, limit = inputs.columns, network.input_limit
