@@ -16,7 +16,7 @@ from tests.cases import Sign
 
 
 class Slow(Sign):
-    """Each copy leaves a file of its steps, named after its process. At step 30 it may go wrong."""
+    """Counts its steps in a file named after its process. At step 130 it may go wrong."""
 
     def __init__(self, seconds=0.0, fault=None, shares_generator=False, length=10):
         self.seconds, self.fault, self.length = seconds, fault, length
@@ -30,7 +30,7 @@ class Slow(Sign):
         with Path(f"steps-{os.getpid()}").open("a") as file:
             file.write(".")
         self.lifetime += 1
-        if self.fault and self.lifetime == 30 and not Path("mended").exists():
+        if self.fault and self.lifetime == 130 and not Path("mended").exists():
             Path("faulted").touch()
             if self.fault == "die":
                 os.kill(os.getpid(), signal.SIGKILL)
@@ -109,7 +109,7 @@ class Centre(gymnasium.ObservationWrapper):
         self.mean = np.zeros(1)
 
     def observation(self, observation):
-        self.mean += 0.002 * (observation - self.mean)
+        self.mean += 0.02 * (observation - self.mean)
         return np.float32(observation - self.mean)
 
 

@@ -1,11 +1,11 @@
 """How well the general defaults learn, on tasks that they have no settings for.
 
-python -m benchmarks.suite [rlrun] [peers] [ablation]
+python -m benchmarks.suite [rlrun] [peers] [heads] [ablation]
 """
 
 import sys
 import tempfile
-from statistics import fmean, median
+from statistics import median
 
 from joblib import Parallel, delayed
 
@@ -14,30 +14,35 @@ from benchmarks.suite import tasks
 from benchmarks.timing import peer, print_header, print_row
 
 SOLVED = 0.95
-SEEDS, ABLATION_SEEDS = range(5, 10), range(100, 102)  # Tuning saw 0 to 4, and 100 and up.
+SEEDS = range(5, 10)  # Tuning saw 0 to 4, and 100 and up.
 GROUPS = {
     "core": tasks.CORE,
     "further": tasks.FURTHER,
     "held out": tasks.HELD_OUT,
+    "games": tasks.GAMES,
+    "held-out games": tasks.HELD_OUT_GAMES,
     "units": tasks.UNITS,
     "exploration": tasks.EXPLORATION,
 }
-PARTS = [
-    "network.dueling=false",
-    "agent.cut_returns=false",
-    "agent.normalize_inputs=false",
-    "network.layer_norm=false",
-    "agent.normalize_values=false",
-    "agent.n_step=1",
-    "agent.advantage_learning=0",
-    "agent.loss=mse",
-    "agent.target_tau=null",
-    "agent.exploration_hold=1",
-    "agent.novelty_share=0",
-    "+recipe=plain",
-]
-ABLATED = ["MountainCar", "LunarLander", "PuckWorld", "Inventory", "SlipperyCliff", "Balance"]
-ABLATED += ["SwingUp", "DeepSea", "CartPoleThousandths", "FrozenLake8x8", "Taxi", "DoorKey"]
+# Each part, and the tasks that it is there for.
+PARTS = {
+    "agent.loss=huber": ["PuckWorld", "Maintenance"],
+    "agent.cautious_share=0": ["FlappyBird", "Taxi"],
+    "agent.stay_persistence=0": ["LavaGap", "DoorKey8x8"],
+    "agent.rewards_to_trust=0": ["DoorKey8x8", "DeepSea"],
+    "env.board=false": ["Snake"],
+    "inputs=board": ["2048"],
+    "network.dueling=false": ["FrozenLake8x8", "Balance"],
+    "agent.cut_returns=false": ["MountainCar", "SlipperyCliff"],
+    "agent.normalize_inputs=false": ["CartPoleFarOff", "FlappyBird"],
+    "network.layer_norm=false": ["LunarLander", "Balance"],
+    "agent.normalize_values=false": ["MountainCar", "Inventory"],
+    "agent.n_step=1": ["MountainCar", "Balance"],
+    "agent.advantage_learning=0": ["PuckWorld", "Balance"],
+    "agent.target_tau=null": ["Balance", "FlappyBird"],
+    "agent.exploration_hold=1": ["MountainCar", "FrozenLake8x8"],
+    "agent.novelty_share=0": ["DeepSea"],
+}
 
 
 def train(name, seed, *overrides):
@@ -46,7 +51,7 @@ def train(name, seed, *overrides):
         task = f"env.id={tasks.__name__}:suite/{name}"
         run = rlrun.train("env=gym", task, f"seed={seed}", *overrides, folder=folder)
         policy = run.policy()
-    score = tasks.score(name, lambda observation, _: policy.act(observation))
+    score = tasks.score_policy(name, policy)
     return tasks.TASKS[name].share(score), run.record.train_seconds
 
 
@@ -63,26 +68,29 @@ def defaults(parallel):
 
 def peers(parallel):
     print_header("Stable-Baselines3 at its defaults, seed 0", "task", "DQN", "PPO")
-    for name, task in (tasks.CORE | tasks.FURTHER | tasks.HELD_OUT).items():
+    for name, task in (tasks.CORE | tasks.FURTHER | tasks.HELD_OUT | tasks.GAMES).items():
         settings = ({"task": name, "algorithm": algorithm} for algorithm in ("DQN", "PPO"))
         found = parallel(delayed(peer)("suite/peer.py", each, cores=0) for each in settings)
         print_row(name, *(f"{task.share(result['score']):.2f}" for _, result in found))
 
 
+def heads(parallel):
+    agents = "ddqn", "c51", "qrdqn"
+    print_header(f"Share and seconds of each head, seed {SEEDS[0]}", "task", *agents)
+    for name in tasks.CORE:
+        found = parallel(delayed(train)(name, SEEDS[0], f"agent={agent}") for agent in agents)
+        print_row(name, *(f"{share:.2f} in {seconds:.0f} s" for share, seconds in found))
+
+
 def ablation(parallel):
-    print_header("Each part turned off", "override", "solved", "mean share, to 1", "unsolved runs")
-    jobs = [(name, seed) for name in ABLATED for seed in ABLATION_SEEDS]
-    quick = ("schedule.eval_every=0", "schedule.eval_episodes=1")
-    for part in ["agent=ddqn", *PARTS]:
-        shares = [
-            share for share, _ in parallel(delayed(train)(*job, part, *quick) for job in jobs)
-        ]
-        missed = [f"{job[0]} {x:.2f}" for job, x in zip(jobs, shares, strict=True) if x < SOLVED]
-        mean = fmean(min(max(share, 0), 1) for share in shares)
-        print_row(part, f"{len(jobs) - len(missed)}/{len(jobs)}", f"{mean:.3f}", ", ".join(missed))
+    print_header(f"Each part turned off, seed {SEEDS[0]}", "override", "task", "share", "without")
+    for part, names in PARTS.items():
+        for name in names:
+            found = parallel(delayed(train)(name, SEEDS[0], *words) for words in ([], [part]))
+            print_row(part, name, *(f"{share:.2f}" for share, _ in found))
 
 
 if __name__ == "__main__":
     with Parallel(-1, batch_size=1) as workers:
         for word in sys.argv[1:] or ["rlrun", "peers"]:
-            {"rlrun": defaults, "peers": peers, "ablation": ablation}[word](workers)
+            {"rlrun": defaults, "peers": peers, "heads": heads, "ablation": ablation}[word](workers)

@@ -13,9 +13,10 @@ from benchmarks.suite.tasks import score
 settings = json.loads(sys.argv[1])
 torch.set_num_threads(1)
 env = gymnasium.make(f"suite/{settings['task']}", disable_env_checker=True)
-if isinstance(env.observation_space, gymnasium.spaces.Tuple):  # SB3 takes none.
+flatten = lambda seen: seen  # noqa: E731
+if isinstance(env.observation_space, gymnasium.spaces.Tuple | gymnasium.spaces.Dict):
     env = gymnasium.wrappers.FlattenObservation(env)
-flatten = getattr(env, "observation", lambda seen: seen)
+    flatten = env.observation
 algorithm = getattr(stable_baselines3, settings["algorithm"])
 model = algorithm("MlpPolicy", env, seed=0, device="cpu").learn(150_000)
 start = time.perf_counter()

@@ -3,5 +3,5 @@ defaults:
   - pictures
   - _self_
 agent:
-  n_step: 6
+  n_step: 5
   replay_capacity: 300_000

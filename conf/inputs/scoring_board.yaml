@@ -5,6 +5,7 @@ defaults:
   - _self_
 agent:
   gamma: 0.93
+  lr: 2e-3
   n_step: 1
 schedule:
   epsilon_decay_share: 0.2

@@ -19,7 +19,7 @@ from rlrun.randomness import global_state, seed_globals
 
 TRIAL_STEPS = 20
 PATIENCE_SECONDS = 0.3  # Slow environments get fewer steps, and fewer copies.
-MOST_COPIES, MORE_RESETS = 4, 8
+MOST_COPIES, MORE_RESETS = 12, 8
 SMALLEST_LABEL = 1024  # Ports, process ids and addresses are larger integers than this.
 
 
@@ -103,15 +103,15 @@ def drawn_once(
     Also gives the same trial in another copy. Only one copy is open at a time.
     """
     copies, began = [trial.first], perf_counter()
-    while len(copies) < 2 or (len(copies) < MOST_COPIES and perf_counter() - began < 1):
+    while len(copies) < 2 or (
+        len(copies) < MOST_COPIES and perf_counter() - began < PATIENCE_SECONDS
+    ):
         with make() as env:
             seeded_reset(env, len(copies))
             copies.append(attributes.read(env))
+    data = [path for path in trial.constants() if _is_data([each.get(path) for each in copies])]
     differing = [
-        path
-        for path in trial.constants()
-        if _is_data([each.get(path) for each in copies])
-        and any(each.get(path) != trial.first[path] for each in copies)
+        path for path in data if any(each.get(path) != trial.first[path] for each in copies)
     ]
     with make() as env:
         again = play(env)
@@ -122,7 +122,9 @@ def drawn_once(
                 break
             seeded_reset(env, seed)
             later = attributes.read(env)
-    return {path: trial.first[path] for path in differing}, again
+    # With the rest of the same attribute, which may have been equal in these copies by chance.
+    names = {path[:3] for path in differing}
+    return {path: trial.first[path] for path in data if path[:3] in names}, again
 
 
 def _is_data(values: list[Any]) -> bool:

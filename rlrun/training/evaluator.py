@@ -65,7 +65,9 @@ class Evaluator:
         length = max(self._length, self._loop.metrics.latest_length) or self._longest()
         episodes = max(min(env.num_envs, EPISODES[0]), self._interface.players)
         cost = episodes * length * (2 if env.eval_kwargs else 1)
-        return self._spent + cost <= self._share(ON_THE_WAY[1]) * step
+        at_the_end = (HONEST + RANDOM_EPISODES[0]) * length
+        left = self._share(IN_ALL) * self._schedule.total_steps - at_the_end
+        return self._spent + cost <= min(self._share(ON_THE_WAY[1]) * step, left)
 
     def check_for_room(self) -> None:
         """Find out now, not a tenth of the way in, whether a second environment can open."""

@@ -102,7 +102,8 @@ def test_double_dqns_loss_and_gradient_are_autograds(head, loss, is_dueling):
 @pytest.mark.parametrize(("head", "error"), [("categorical", 0.02), ("quantile", 1e-5)])
 def test_new_units_keep_the_q_values(head, error):
     network = QNetwork(Architecture([2], 1.0, [], [], "relu", True, 2, head=head, atoms=64))
-    network.head.bias.data -= torch.linspace(-3, 3, 64).square().repeat(3)  # Clear of the ends.
+    bumps = -(torch.linspace(-3, 3, 64) - torch.tensor([[-0.5], [0.5], [0]])).square()
+    network.head.weight.data, network.head.bias.data = torch.zeros(3 * 64, 2), bumps.flatten()
     inputs = torch.eye(2)
     before = values.q_values(network, inputs).detach()
     normalization.rescale_values([network], Targets(1, 10, lowest=-3, highest=5))

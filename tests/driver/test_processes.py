@@ -65,9 +65,9 @@ def test_steps_that_compute_get_no_more_processes_than_there_are_cores(
     ("fault", "message"), [("die", "killed by signal 9"), ("raise", "ZeroDivisionError")]
 )
 def test_a_copy_that_crashes_is_named_and_the_run_resumes(fault, message):
-    job = (*slow(fault=fault), "env.processes=true", "schedule.total_steps=200")
+    job = (*slow(fault=fault), "env.processes=true", "schedule.total_steps=500")
     with pytest.raises(UserError, match=message):
-        train("run", *job, "schedule.checkpoint_seconds=0.001")
+        train("run", *job, "schedule.checkpoint_seconds=0.01")
     assert not any(map(is_running, steps_played().keys() - {os.getpid()}))
     Path("mended").touch()
     rlrun("resume", "run")
@@ -76,7 +76,7 @@ def test_a_copy_that_crashes_is_named_and_the_run_resumes(fault, message):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_a_run_that_is_stopped_while_a_copy_hangs_leaves_no_process(number):
-    process = start(*slow(fault="hang"), "env.processes=true", "hydra.run.dir=run")
+    process = start(*slow(fault="hang"), "env.processes=true", "schedule.total_steps=900")
     wait_until(Path("faulted").exists, process)
     os.killpg(process.pid, number)
     assert finish(process).returncode == (130 if number == signal.SIGINT else -number)

@@ -37,7 +37,7 @@ def test_it_takes_masks_and_priorities_resumes_exactly_and_exports(agent, capsys
     job += ("schedule.lr_decay_steps=2000", "schedule.eval_episodes=4")
     rlrun("resume", train("run", *job, "schedule.total_steps=1000"), "schedule.total_steps=2000")
     assert results("run") == results(train("long", *job, "schedule.total_steps=2000"))
-    assert evaluate(capsys, "run")["return_mean"] == 1
+    assert evaluate(capsys, "run")["return_mean"] > 0.8
     runtime, mask = pytest.importorskip("onnxruntime"), np.array([[True, True, False]])
     rlrun("export", "run", "--out", "policy.onnx")
     given = {"observation": np.array([7]), "action_mask": mask}

@@ -98,7 +98,8 @@ def test_the_last_line_gives_the_score_its_interval_the_episodes_and_the_thresho
     out, err = capsys.readouterr()
     score, (low, high) = record("run")["final_return"], record("run")["final_interval"]
     assert out.endswith(
-        f"{score:.2f} (95% interval {low:.2f} to {high:.2f}) over 10 episodes; threshold 3.00, solved\n"
+        f"{score:.2f} (95% interval {low:.2f} to {high:.2f}) over 10 episodes; "
+        "threshold 3.00, solved\n"
     )
     assert "random" not in err
 
