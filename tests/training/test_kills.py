@@ -14,6 +14,7 @@ COMMON = (
     *("agent.replay_capacity=300", "agent.n_step=3", "agent.prioritized=true"),
     *("network.dueling=true", "env.num_envs=3", "schedule.log_every=10"),
     *("schedule.eval_every=130", "schedule.eval_episodes=1", "env.max_episode_steps=40"),
+    "schedule.fewest_updates=0",
 )
 POOLED = "network.conv=[{channels:4,stride:2},{kind:max_pool}]"  # The kernels have no pools.
 APPROXIMATORS = {  # The overrides, and how many steps to allow for each kill.
