@@ -31,6 +31,11 @@ def kernel(function: F) -> F:
     return register_jitable(forceinline=True, **OPTIONS)(function)
 
 
+def inlined(function: F) -> F:
+    """A large kernel with one caller. Numba would compile it alone, and again inside that."""
+    return numba.njit(inline="always", **OPTIONS)(function)
+
+
 def bind(function: Callable[..., Any], *fixed: Any) -> Callable[..., Any]:
     """`partial`, compiled for exactly the types of `fixed`.
 
@@ -107,9 +112,11 @@ def _compile(function: Callable[..., Any], types: tuple) -> Callable[..., Any]:
 def _contents(function: Callable[..., Any]) -> tuple:
     """A kernel's code, and that of every kernel and constant that it names."""
     named = inspect.getclosurevars(function)
+    by_name = sorted({**named.globals, **named.nonlocals}.items())
+    values = [inspect.unwrap(value) for _, value in by_name]
     return marshal.dumps(function.__code__, 2), [
         _contents(value) if inspect.isfunction(value) else repr(value)
-        for _, value in sorted({**named.globals, **named.nonlocals}.items())
+        for value in values
         if not inspect.ismodule(value)
     ]
 

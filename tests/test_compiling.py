@@ -12,9 +12,9 @@ KERNELS = """
 import sys
 import numpy as np
 from constants import FACTOR
-from rlrun.compiling import bind, kernel
+from rlrun.compiling import bind, inlined, kernel
 
-@kernel
+@inlined
 def inner(x):
     return FACTOR * x[1]
 

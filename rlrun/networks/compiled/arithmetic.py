@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rlrun.compiling import kernel
+from rlrun.compiling import inlined, kernel
 from rlrun.networks.blas import largest_unpacked_product
 from rlrun.networks.compiled.layers import RELU, TANH
 from rlrun.networks.rows import ONE, ZERO, f32
@@ -75,7 +75,7 @@ def multiply(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
                 out[row, i] += factor * b[k, i]
 
 
-@kernel
+@inlined
 def multiply_in_strips(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
     """`multiply`, a few of `a`'s rows at a time if that spares BLAS from copying them."""
     rows = UNPACKED // b.size // 4 * 4

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlrun.compiling import kernel
+from rlrun.compiling import inlined, kernel
 from rlrun.networks.approximator import ADAM_BETAS, TINY
 from rlrun.networks.compiled.arithmetic import (
     back_through_activation,
@@ -50,7 +50,7 @@ def update(
         _follow(optimiser.weights[1], optimiser.weights[0], f32(optimiser.target_tau))
 
 
-@kernel
+@inlined
 def _backward(
     network: Layout,
     weights: np.ndarray,
@@ -85,7 +85,7 @@ def _backward(
             _back_through_linear(matrix, x, inputs, dy, dx, matrix_gradient)
 
 
-@kernel
+@inlined
 def _back_through_linear(
     matrix: np.ndarray,
     x: np.ndarray,

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlrun.compiling import kernel
+from rlrun.compiling import inlined, kernel
 from rlrun.networks.compiled.arithmetic import (
     activate,
     matrix_and_bias,
@@ -43,7 +43,7 @@ def predict(
         _forward(network, weights[n % 2], sides[n // 2], spare if n else kept, outputs[n])
 
 
-@kernel
+@inlined
 def _forward(
     network: Layout, weights: np.ndarray, inputs: Inputs, work: Pass, outputs: np.ndarray
 ) -> None:

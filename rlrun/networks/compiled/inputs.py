@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlrun.compiling import kernel
+from rlrun.compiling import inlined, kernel
 from rlrun.networks.compiled.arithmetic import scale_input
 from rlrun.networks.compiled.layers import Layout
 from rlrun.networks.compiled.tiles import Tiles, cut_tiles
@@ -29,7 +29,7 @@ def load_sides(network: Layout, raw: np.ndarray, sides: tuple[Inputs, Inputs]) -
         _load(network, raw[side], sides[side])
 
 
-@kernel
+@inlined
 def _load(network: Layout, raw: np.ndarray, inputs: Inputs) -> None:
     cut_tiles(network, raw, inputs.tiles)
     x, scaling = inputs.x, network.input_scaling
@@ -43,7 +43,7 @@ def _load(network: Layout, raw: np.ndarray, inputs: Inputs) -> None:
     if not len(x):
         return
     # If zeros stay zeros, as one-hot flags' do, the rest can be found before any is scaled.
-    keeps_zeros = not np.count_nonzero(scaling[1])
+    keeps_zeros = not scaling[1].any()
     inputs.listed[0] = _list_nonzero(raw, inputs.places) if keeps_zeros else -1
     for place in inputs.places[: max(0, inputs.listed[0])]:
         row, k = divmod(place, np.uint64(x.shape[1]))
