@@ -83,6 +83,7 @@ class AgentConfig:
     adam_eps: Positive = 1e-8
     exploration_hold: Literal["zeta"] | Count = "zeta"
     novelty_share: Share = 0.5
+    novelty_from: Whole = 8000
     rewards_to_trust: Whole = 50
     cautious_share: Share = 0.75
     prioritized: bool = False

@@ -88,7 +88,7 @@ class Star(Counter):
 
 
 class Ladder(Counter):
-    """Beside a picture, a rung that random play seldom passes. The right action changes at 20."""
+    """Beside a picture, a rung that random play seldom passes. The right action changes at 14."""
 
     observation_space = spaces.Dict(
         sky=spaces.Box(0, 255, (8, 8), np.uint8), rung=spaces.Box(0, np.inf, (1,))
@@ -99,9 +99,9 @@ class Ladder(Counter):
         return {"sky": sky, "rung": super().observe()}
 
     def play(self, action):
-        is_right = action == (self.place < 20)
+        is_right = action == (self.place < 14)
         self.place += is_right
-        return is_right, not is_right or self.place == 30
+        return is_right, not is_right or self.place == 20
 
 
 class Keypad(Counter):

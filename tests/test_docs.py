@@ -7,6 +7,8 @@ import shlex
 import shutil
 from pathlib import Path
 
+import pytest
+
 from tests.running import ROOT, evaluate, record, rlrun
 
 
@@ -20,12 +22,13 @@ def commands(block):
     return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("rlrun ")]
 
 
+@pytest.mark.slow
 def test_the_bakerys_agent_beats_the_rule_on_the_same_episodes(capsys):
     shutil.copytree(ROOT / "examples", "examples")
     for block in blocks("your-environment.md", "sh"):
         for words in commands(block):
             if "bakery" in " ".join(words):
-                rlrun(*words, *["schedule.total_steps=100000"] * ("hydra" in words[-1]))
+                rlrun(*words)
     agent, rule, chance = (
         evaluate(capsys, "outputs/bakery", "--episodes", 500, *policy)
         for policy in ([], ["--policy", "examples.bakery:top_up"], ["--policy", "random"])
@@ -52,6 +55,7 @@ def write(name, code):
     return name
 
 
+@pytest.mark.slow
 def test_the_page_on_memory():
     environment, using_it = blocks("memory.md", "python")
     write("blind.py", environment)
@@ -61,6 +65,7 @@ def test_the_page_on_memory():
     assert runpy.run_path(write("use.py", using_it))["over"]
 
 
+@pytest.mark.slow
 def test_the_page_on_two_players(capsys, monkeypatch):
     write("chomp.py", *blocks("two-players.md", "python"))
     _, training, scoring = blocks("two-players.md", "sh")

@@ -45,7 +45,7 @@ class Explorer:
         self._ages = [0] * len(masks)
         self._cautious_share, self.cautious = config.cautious_share, [False] * len(masks)
         self._usual_gap = 0.0
-        self._novel_steps = CYCLE * config.novelty_share
+        self._novel_steps, self._novel_from = CYCLE * config.novelty_share, config.novelty_from
         self.novelty = Novelty(actions, inputs, masks, seed) if config.novelty_share else None
 
     def begin(self, env: int) -> None:
@@ -79,7 +79,8 @@ class Explorer:
 
     def _propose(self, greedy: list[int], epsilon: float, step: int) -> list[int]:
         actions, chance = greedy.copy(), self._random.random
-        if self.novelty and step // len(actions) % CYCLE < self._novel_steps:
+        is_novel_turn = step // len(actions) % CYCLE < self._novel_steps
+        if self.novelty and is_novel_turn and step >= self._novel_from:
             for row in range(len(actions)):
                 if chance() < epsilon:
                     actions[row] = self.novelty.best.item(row)

@@ -31,6 +31,7 @@ FORMAT_2_BEHAVIOUR: dict[str, Values] = {
         "atoms": 32,
         "input_limit": 8.0,
         "stay_persistence": 0.0,
+        "novelty_from": 0,
         "rewards_to_trust": 0,
         "cautious_share": 0.0,
     },

@@ -20,6 +20,7 @@ def agent(actions=4, masks=None, rows=1, **settings):
     """In a state of 1 higher actions are better, and in one of -1 lower ones."""
     plain = {"exploration_hold": 1, "novelty_share": 0, "normalize_values": False}
     plain |= {"rewards_to_trust": 0, "cautious_share": 0, "stay_persistence": 0}
+    plain |= {"novelty_from": 0}
     config = AgentConfig(**plain | settings, target_tau=None, replay_capacity=100)
     network = QNetwork(Architecture([1], 1.0, [], [], "relu", False, actions))
     network.head.weight.data[:, 0], network.head.bias.data[:] = torch.arange(actions), 0
@@ -92,6 +93,14 @@ def test_novelty_has_its_share_of_each_cycle():
     sharing.begin(0)
     actions = taken(sharing, 1, CYCLE)  # Nothing is observed, so novelty's choice stays the same.
     assert len(list(next(groupby(actions))[1])) == pytest.approx(CYCLE / 4, abs=1)
+
+
+def test_novelty_waits_for_its_first_step():
+    waiting = agent(300, novelty_share=1, novelty_from=50)
+    waiting.begin(0)
+    actions = taken(waiting, 1, 100)
+    assert len(set(actions[:50])) > 30
+    assert len(set(actions[50:])) == 1
 
 
 def test_exploring_gives_way_as_rewards_are_seen():

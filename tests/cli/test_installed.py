@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from PIL import Image
 
 from tests.running import ROOT, record, results, train
@@ -17,14 +18,15 @@ def run(*command, **options):
     return ended.stdout
 
 
-def test_it_trains_plots_and_evaluates_from_any_folder(tmp_path):
+@pytest.fixture
+def installed(tmp_path):
     site, work = tmp_path / "site", tmp_path / "work"
     work.mkdir()
     run(sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, ROOT)
     (wheel,) = tmp_path.glob("*.whl")
     run(sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--target", site, wheel)
 
-    def installed(*words):
+    def command(*words):
         return run(
             site / "bin/rlrun",
             *words,
@@ -33,6 +35,16 @@ def test_it_trains_plots_and_evaluates_from_any_folder(tmp_path):
             | {"PYTHONPATH": str(site), "NUMBA_CACHE_DIR": str(tmp_path / "kernels")},
         )
 
+    return command
+
+
+def test_it_brings_its_configs(installed):
+    assert "loss: huber" in installed("env=puckworld", "+recipe=default", "--cfg", "job")
+
+
+@pytest.mark.slow
+def test_it_trains_plots_and_evaluates_from_any_folder(installed, tmp_path):
+    site, work = tmp_path / "site", tmp_path / "work"
     overrides = ("schedule.total_steps=3000", "network.activation=tanh", "agent.prioritized=true")
     output = installed(*overrides)
     assert list(site.rglob("forward*.pyc"))

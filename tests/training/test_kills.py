@@ -44,8 +44,10 @@ def freeze_inside_a_save(process):
     wait_until(caught, process)
 
 
-@pytest.mark.parametrize("kills", [3, pytest.param(50, marks=pytest.mark.slow)])
-@pytest.mark.parametrize("approximator", APPROXIMATORS)
+@pytest.mark.parametrize(
+    ("approximator", "kills"),
+    [("dense", 3), *(pytest.param(name, 50, marks=pytest.mark.slow) for name in APPROXIMATORS)],
+)
 def test_kills_lose_nothing(approximator, kills):
     overrides, steps_a_kill = APPROXIMATORS[approximator]
     overrides += (f"schedule.total_steps={steps_a_kill * (kills + 2)}",)

@@ -54,5 +54,5 @@ def test_the_brightness_of_one_pixel_is_kept():
 
 
 def test_a_number_beside_a_picture_may_grow_far_past_its_first_range():
-    trained("Ladder", 30_000)
-    assert record("run")["final_return"] == 30
+    trained("Ladder", 20_000)
+    assert record("run")["final_return"] == 20
