@@ -111,7 +111,8 @@ def _plain_encoder(config: Config, space: gymnasium.Space) -> Encoder | None:
 def _look_at_a_rendering(config: Config, make: Callable[..., gymnasium.Env]) -> Encoder:
     with make(render=True) as env:
         env.reset(seed=0)
-        return rendered_encoder(config.env, env.render())
+        frame = env.render()
+    return rendered_encoder(config.env, frame)
 
 
 def _script_fingerprint(

@@ -147,8 +147,7 @@ class Agent:
             self._novelty.visit(env, action, terminated)
         if reward:
             self.rewards_seen += 1
-        if stayed:
-            self._explorer.let_go(env)
+        self._explorer.observe(env, reward, terminated, stayed)
 
     def learn(self, lr: float, progress: float) -> Learnt | None:
         """Make one gradient step."""

@@ -3,6 +3,7 @@
 A cautious episode seldom takes one that looks much worse than the best.
 """
 
+import math
 import random
 from itertools import accumulate
 from typing import Any
@@ -12,7 +13,7 @@ import numpy as np
 from rlrun.agent.novelty import Novelty
 from rlrun.config import AgentConfig
 
-LONGEST_HOLD = 100
+LONGEST_HOLD, SEARCHING_HOLD = 100, 15
 DARING = 0.3  # Of the usual gap. Caution keeps an action this much worse with chance 1 / e.
 GAP_RATE = 1e-3
 CYCLE = 769  # Steps in which each way of exploring has its turn. Prime, unlike episodes' lengths.
@@ -45,6 +46,7 @@ class Explorer:
         self._ages = [0] * len(masks)
         self._cautious_share, self.cautious = config.cautious_share, [False] * len(masks)
         self._usual_gap = 0.0
+        self._only_reward: float | None = None  # NaN once anything else has happened.
         self._novel_steps, self._novel_from = CYCLE * config.novelty_share, config.novelty_from
         self.novelty = Novelty(actions, inputs, masks, seed) if config.novelty_share else None
 
@@ -54,8 +56,10 @@ class Explorer:
         if self.novelty:
             self.novelty.arrive(env)
 
-    def let_go(self, env: int) -> None:
-        if self.cautious[env]:
+    def observe(self, env: int, reward: float, terminated: bool, stayed: bool) -> None:
+        is_same = self._only_reward in (None, reward) and not terminated
+        self._only_reward = reward if is_same else math.nan
+        if stayed and self.cautious[env]:
             self._held[env] = None
 
     def choose(
@@ -85,9 +89,12 @@ class Explorer:
                 if chance() < epsilon:
                     actions[row] = self.novelty.best.item(row)
             return actions
+        # If nothing has happened nearby, long pushes are the quickest way to somewhere else.
+        is_searching = is_novel_turn and not math.isnan(self._only_reward or 0)
         for row, held in enumerate(self._held):
             age, mask = self._ages[row], self._masks[row]
-            if held is None or chance() < self._stop[age] or (mask.size and not mask[held]):
+            stop = 1 / SEARCHING_HOLD if is_searching else self._stop[age]
+            if held is None or chance() < stop or (mask.size and not mask[held]):
                 explores = chance() < epsilon
                 held = random_action(self._random, self._actions, mask) if explores else None
                 self._held[row], self._ages[row] = held, 0
@@ -103,6 +110,7 @@ class Explorer:
             "ages": self._ages,
             "cautious": self.cautious,
             "usual_gap": self._usual_gap,
+            "only_reward": self._only_reward,
             "random": self._random.getstate(),
             "novelty": self.novelty and self.novelty.state(),
         }
@@ -111,7 +119,7 @@ class Explorer:
         checked = range(self._actions).index  # These come from a file, and will reach a kernel.
         self._held = [None if held is None else checked(held) for held in state["held"]]
         self._ages, self.cautious = state["ages"], state["cautious"]
-        self._usual_gap = state["usual_gap"]
+        self._usual_gap, self._only_reward = state["usual_gap"], state["only_reward"]
         self._random.setstate(state["random"])
         if self.novelty:
             self.novelty.restore(state["novelty"])

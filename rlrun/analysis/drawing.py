@@ -164,5 +164,7 @@ def _add_legend(figure: Figure, entries: dict[str, Line2D], width: float, place:
     if sum(len(name) * CHARACTER_INCHES + HANDLE_INCHES for name in names) <= width:
         fitting = len(names)
     columns = math.ceil(len(names) / math.ceil(len(names) / fitting))
-    figure.legend(list(entries.values()), names, loc=place, ncols=columns, handlelength=2.6)
+    figure.legend(
+        list(entries.values()), names, loc=place, ncols=columns, handlelength=2.6, columnspacing=1.2
+    )
     return math.ceil(sum(name.count("\n") + 1 for name in names) / columns)

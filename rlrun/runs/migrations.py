@@ -122,7 +122,7 @@ def _keep_input_limit(architecture: Values) -> None:
 def _state_from_2(state: Values) -> Values:
     agent = state["trainer"]["agent"]
     agent["rewards_seen"], explorer = int(agent["rewarded"]), agent["explorer"]
-    explorer |= {"cautious": [False] * len(explorer["held"]), "usual_gap": 0.0}
+    explorer |= {"cautious": [False] * len(explorer["held"]), "usual_gap": 0.0, "only_reward": None}
     agent["moments"] = np.append(np.broadcast_to(agent["moments"], 7), [0, 0])
     _keep_input_limit(state.get("architecture", {}))
     state["trainer"]["metrics"]["lengths"] = 0, 0

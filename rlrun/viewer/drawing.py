@@ -1,7 +1,7 @@
 """One picture: the environment, a line of text below it, and bars of Q-values beside it."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import lru_cache
 
 import gymnasium
 import numpy as np
@@ -43,7 +43,7 @@ def draw_text(text: str) -> pygame.Surface:
     for row, line in enumerate(lines):
         for column, character in enumerate(line):
             colour = {"X": CHOSEN, "O": BAR}.get(character, FAINT)
-            mark = _font(max(12, min(down, 2 * across))).render(character, True, colour)
+            mark = _text(character, colour, max(12, min(down, 2 * across)))
             picture.blit(mark, (MARGIN + column * across, MARGIN + row * down))
     return picture
 
@@ -58,7 +58,7 @@ def draw_distributions(q: np.ndarray, returns: np.ndarray, chances: np.ndarray) 
     """A histogram of each action's return, level with its bar, and all on one axis."""
     panel, (shown, pitch) = pygame.Surface((PANEL_WIDTH, HEIGHT)), _rows(q)
     panel.fill(PAPER)
-    panel.blit(_text("Chance of each return", FAINT), (MARGIN, MARGIN))
+    panel.blit(_text("Likely returns", FAINT), (MARGIN, MARGIN))
     likely = returns[shown][chances[shown] > 0.01 / chances.shape[1]]
     edges, width = np.histogram_bin_edges(likely, BINS), (PANEL_WIDTH - 2 * MARGIN) // BINS
     for row, action in enumerate(shown):
@@ -108,11 +108,8 @@ def captioned(picture: pygame.Surface, caption: str, colour: str = FAINT) -> pyg
     return taller
 
 
-def _text(text: str, colour: str) -> pygame.Surface:
-    return _font().render(text, True, colour)
-
-
-@cache
-def _font(size: int = 21) -> pygame.font.Font:
+@lru_cache(1000)
+def _text(text: str, colour: str, size: int = 21) -> pygame.Surface:
+    """A font could not be kept, as it does not survive an environment's `pygame.quit`."""
     pygame.font.init()
-    return pygame.font.Font(None, size)
+    return pygame.font.Font(None, size).render(text, True, colour)

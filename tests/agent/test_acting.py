@@ -99,8 +99,21 @@ def test_novelty_waits_for_its_first_step():
     waiting = agent(300, novelty_share=1, novelty_from=50)
     waiting.begin(0)
     actions = taken(waiting, 1, 100)
-    assert len(set(actions[:50])) > 30
+    assert len(set(actions[:50])) > 1
     assert len(set(actions[50:])) == 1
+
+
+@pytest.mark.parametrize(("reward", "terminated"), [(0.0, False), (-1.0, True)])
+def test_holds_are_long_until_something_happens(reward, terminated):
+    def mean_hold():
+        return 3000 / len(list(groupby(taken(searching, 1, 3000))))
+
+    searching = agent(300, novelty_share=1, novelty_from=10_000)
+    searching.begin(0)
+    searching.observe(0, 0, -1.0, False, False, False)
+    assert mean_hold() == pytest.approx(15, abs=3)
+    searching.observe(0, 0, reward, terminated, terminated, False)
+    assert mean_hold() == pytest.approx(1, abs=0.1)
 
 
 def test_exploring_gives_way_as_rewards_are_seen():

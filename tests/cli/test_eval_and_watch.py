@@ -4,9 +4,11 @@ import shutil
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import gymnasium
 import numpy as np
+import pygame
 import pytest
 from PIL import Image, ImageChops, ImageGrab
 
@@ -176,3 +178,10 @@ def test_holding_an_arrow_topples_the_pole(desktop):
     assert 8 <= float(process.stdout.readline().removeprefix("Return")) <= 11
     desktop.xdotool("keyup", "Right", "key", "Escape")
     assert finish(process).returncode == 0
+
+
+def test_a_clip_is_drawn_after_an_environment_has_quit_pygame(finished_run):
+    for name in ("first.gif", "second.gif"):
+        rlrun("watch", finished_run, "--out", name, "--seconds", 0.2)
+        pygame.quit()
+    assert Path("first.gif").read_bytes() == Path("second.gif").read_bytes()
