@@ -33,7 +33,7 @@ AXIS_NAMES = {
     "overestimation": "Value of visited states",
     "normalised_return": "Normalised return",
 }
-CHARACTER_INCHES, HANDLE_INCHES, LINE_INCHES = 0.064, 0.52, 0.19
+CHARACTER_INCHES, HANDLE_INCHES, LINE_INCHES = 0.064, 0.58, 0.19
 
 
 def draw_figure(
