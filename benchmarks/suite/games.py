@@ -1,6 +1,7 @@
 """Small games of the kinds that students write. All but Snake have a `rule` that plays well."""
 
 from collections import deque
+from itertools import pairwise
 
 import numpy as np
 from gymnasium import spaces
@@ -32,7 +33,24 @@ class Snake(Game):
 
     observation_space = spaces.Box(0, 3, (8, 8), np.int64)
     action_space = spaces.Discrete(4)
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 12}  # noqa: RUF012
     BODY, HEAD, FOOD = 1, 2, 3
+    COLOURS = np.uint8([[244, 244, 238], [0, 158, 115], [0, 90, 66], [213, 94, 0]])
+
+    def __init__(self, render_mode=None):
+        self.render_mode = render_mode
+
+    def get_action_meanings(self):
+        return ["up", "right", "down", "left"]
+
+    def render(self):
+        """With each part of the body joined to the next."""
+        picture = np.kron(self.observe(), np.pad(np.ones((7, 7), int), 1))
+        for ends in pairwise(self.body):
+            (top, left), (bottom, right) = 9 * np.sort(ends, axis=0)
+            joint = picture[top + 1 : bottom + 8, left + 1 : right + 8]
+            joint[joint == 0] = self.BODY
+        return self.COLOURS[picture.repeat(5, 0).repeat(5, 1)]
 
     def begin(self):
         self.body, self.heading, self.hunger = deque([(4, 4), (4, 3)]), 1, 0

@@ -45,6 +45,8 @@ def diagnose(
 
 def _beats(ours: Evaluation, theirs: Evaluation) -> bool:
     """Episode by episode, or else by two standard errors, as chance may have played only a few."""
+    if math.isclose(ours.score, theirs.score):  # Means of equal scores can round apart.
+        return False
     lead = np.subtract(ours.scores[: len(theirs.scores)], theirs.scores)
     error = math.sqrt(
         sum(np.var(each.scores) / max(1, len(each.scores) - 1) for each in (ours, theirs))

@@ -133,6 +133,7 @@ def test_the_last_line_gives_the_score_its_interval_the_episodes_and_the_thresho
             ["went round in a loop"],
             [],
         ),
+        (case("InTenths"), ["Not clearly better"], []),
         (case("Sign"), [], ["random", "Try"]),
     ],
 )
