@@ -47,7 +47,7 @@ results: $(VENV)/installed-dev
 	$(BENCH) benchmarks.results
 
 pins:
-	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
+	uv pip compile pyproject.toml --all-extras --universal --python-version 3.14 --upgrade \
 		--no-header --no-annotate --quiet --output-file constraints.txt
 
 $(VENV)/installed: pyproject.toml constraints.txt
@@ -56,12 +56,13 @@ $(VENV)/installed: pyproject.toml constraints.txt
 	touch $@
 
 $(VENV)/installed-dev: $(VENV)/installed
-	$(INSTALL) --editable '.[dev,atari,onnx,optuna,pettingzoo,slurm,tensorboard]'
-	$(INSTALL) --only-binary box2d box2d || echo "Box2D has no wheel here: its tests will be skipped."
+	$(INSTALL) --editable '.[dev,all]'
+	PATH="$(abspath $(BIN)):$$PATH" $(INSTALL) --no-build-isolation box2d-py \
+		|| echo "Box2D did not build: its tests will be skipped."
 	touch $@
 
 $(VENV)/installed-bench: $(VENV)/installed-dev
-	$(INSTALL) --editable '.[bench]' cython networkx
+	$(INSTALL) --editable '.[bench]'
 	# These pin an old Gymnasium or pygame, and work without.
-	$(INSTALL) --no-deps flappy-bird-gymnasium gymnasium-2048 or-gymnasium popgym mazelib
+	$(INSTALL) --no-deps flappy-bird-gymnasium gymnasium-2048 or-gymnasium popgym
 	touch $@

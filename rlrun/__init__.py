@@ -21,7 +21,7 @@ def train(
     guide: Callable[..., Any] | None = None,
     opponent: Callable[..., Any] | None = None,
     accept_edits: bool = False,
-) -> "Run":
+) -> Run:
     """Train one run, as the command line does with the same overrides.
 
     `env` is called with `env.kwargs`, and `network` as `network(input_shape, actions, **kwargs)`.
@@ -40,7 +40,7 @@ def load_policy(
     path: str | PathLike[str],
     checkpoint: str = "last",
     network: Callable[..., Any] | None = None,
-) -> "Policy":
+) -> Policy:
     """The trained agent in a run's folder (`last` or `best`), or in one checkpoint file.
 
     One that was trained with `network.module` needs that class again, as `network`.

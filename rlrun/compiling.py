@@ -3,21 +3,19 @@
 import hashlib
 import inspect
 import logging
-import marshal
 import re
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import cache, partial
 from pathlib import Path
 from threading import Lock
-from typing import Any, TypeVar
+from types import CodeType
+from typing import Any
 
 import numba
 from filelock import FileLock
 from numba.extending import intrinsic, register_jitable
 from platformdirs import user_cache_path
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 # These two flags let sums vectorise. Full fastmath would also delete the checks for NaN.
 OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc", "contract"}}
@@ -26,12 +24,12 @@ OWN_SOURCE = Path(__file__).read_bytes()
 _compiling = Lock()
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Mark a function that `bind` or another kernel will compile. Its indices go unchecked."""
     return register_jitable(forceinline=True, **OPTIONS)(function)
 
 
-def inlined(function: F) -> F:
+def inlined[F: Callable[..., Any]](function: F) -> F:
     """A large kernel with one caller. Numba would compile it alone, and again inside that."""
     return numba.njit(inline="always", **OPTIONS)(function)
 
@@ -114,11 +112,16 @@ def _contents(function: Callable[..., Any]) -> tuple:
     named = inspect.getclosurevars(function)
     by_name = sorted({**named.globals, **named.nonlocals}.items())
     values = [inspect.unwrap(value) for _, value in by_name]
-    return marshal.dumps(function.__code__, 2), [
+    return _instructions(function.__code__), [
         _contents(value) if inspect.isfunction(value) else repr(value)
         for value in values
         if not inspect.ismodule(value)
     ]
+
+
+def _instructions(code: CodeType) -> tuple:
+    constants = [_instructions(each) if inspect.iscode(each) else each for each in code.co_consts]
+    return code.co_code, code.co_names, code.co_varnames, constants
 
 
 @cache

@@ -56,8 +56,9 @@ def command_line(*words: object) -> str:
     return join(["rlrun", *map(str, words)])
 
 
-def require_extra(extra: str, module: str, purpose: str) -> None:
+def require_extra(extra: str, module: str, purpose: str, first: str = "") -> None:
     if find_spec(module) is None:
         raise UserError(
-            f'{purpose} needs the {extra} extra. In the checkout, run: pip install -e ".[{extra}]"'
+            f"{purpose} needs the {extra} extra. {first}"
+            f'In the checkout, run: pip install -e ".[{extra}]"'
         )

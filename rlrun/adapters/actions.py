@@ -23,15 +23,15 @@ class Actions:
     starts: list[int]
     shape: list[int] | None = None  # An action's own, unless it is one integer.
     dtype: str = "int64"
-    members: list["Actions"] = field(default_factory=list)  # Of a Tuple or a Dict.
+    members: list[Actions] = field(default_factory=list)  # Of a Tuple or a Dict.
     keys: list[str] | None = None  # Of a Dict.
 
     @classmethod
-    def restore(cls, fields: dict[str, Any]) -> "Actions":
+    def restore(cls, fields: dict[str, Any]) -> Actions:
         return replace(cls(**fields), members=list(map(cls.restore, fields.get("members", []))))
 
     @classmethod
-    def of(cls, space: gymnasium.Space, env_id: str | None) -> "Actions":
+    def of(cls, space: gymnasium.Space, env_id: str | None) -> Actions:
         if isinstance(space, spaces.Discrete):
             return cls([int(space.n)], [int(space.start)])
         members, keys = [], list(space.keys()) if isinstance(space, spaces.Dict) else None
@@ -91,7 +91,7 @@ class Actions:
             if len(mask) == len(legal):
                 legal[:] = mask
                 return
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             pass
         raise StepError(
             f"the action mask should have {len(legal)} flags, one an action, but is {mask!r}. "

@@ -102,7 +102,7 @@ class EnvAdapter:
             terminated = True
         try:
             return float(raw), bool(terminated), over
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             return _number(raw, "the reward"), bool(terminated), over
 
     def _update_mask(self, over: bool) -> bool:

@@ -71,7 +71,7 @@ def _within(holder: Any, above: Path, seen: set[int]) -> Iterator[Place]:
         path, value = (*above, key if type(key) in (str, int) else index), holder[key]
         try:
             packed = pack(_plain_form(value))
-        except (TypeError, RuntimeError):  # Such as a tensor on a GPU, or a list within itself.
+        except TypeError, RuntimeError:  # Such as a tensor on a GPU, or a list within itself.
             if len(above) < 2 + DEEPEST and id(value) not in seen and _may_hold_data(value):
                 seen.add(id(value))
                 is_container = isinstance(value, dict | list | tuple | deque)

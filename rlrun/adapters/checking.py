@@ -1,10 +1,10 @@
 """Naming a breach of Gymnasium's API, before it can become a traceback far from its cause."""
 
-import inspect
 from typing import Any
 
 import gymnasium
 
+from rlrun.adapters.importing import signature_of
 from rlrun.errors import UserError
 
 OLD_API = (
@@ -31,7 +31,7 @@ class Checked(gymnasium.Wrapper):
             if not isinstance(getattr(env, space, None), gymnasium.Space):
                 raise self._breach(f"it must have an {space} from gymnasium.spaces")
         try:
-            inspect.signature(env.unwrapped.reset).bind(seed=0, options=None)
+            signature_of(env.unwrapped.reset).bind(seed=0, options=None)
         except TypeError:
             raise self._breach("it must define reset(self, *, seed=None, options=None)") from None
 

@@ -79,7 +79,7 @@ class VectorEncoder:
                     numbers[:] = found
                     if encode():
                         return
-            except (TypeError, ValueError, LookupError):
+            except TypeError, ValueError, LookupError:
                 pass
             if not np.isfinite(numbers).all():
                 raise StepError(NOT_FINITE)

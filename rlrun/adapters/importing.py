@@ -8,6 +8,8 @@ import inspect
 import re
 import sys
 import sysconfig
+from annotationlib import Format
+from collections.abc import Callable
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -106,9 +108,14 @@ def _is_own_function(member: Any, module: ModuleType) -> bool:
     )
 
 
+def signature_of(function: Callable[..., Any]) -> inspect.Signature:
+    """A user's annotations may name what only a type checker imports."""
+    return inspect.signature(function, annotation_format=Format.FORWARDREF)
+
+
 def check_arguments(creator: Any, what: str, key: str, *args: Any, **kwargs: Any) -> None:
     try:
-        inspect.signature(creator).bind(*args, **kwargs)
+        signature_of(creator).bind(*args, **kwargs)
     except TypeError as error:
         raise UserError(
             f"{key} do not suit {what}: {error}. Set each as +{key}.NAME=VALUE"

@@ -29,7 +29,7 @@ class Interface:
     learnt: Attributes = field(default_factory=dict)  # By its wrappers.
 
     @classmethod
-    def restore(cls, saved: dict[str, Any]) -> "Interface":
+    def restore(cls, saved: dict[str, Any]) -> Interface:
         plain = cls(**{each.name: saved[each.name] for each in fields(cls)})
         actions = Actions.restore(saved["actions"])
         return replace(plain, encoder=restore_encoder(saved["encoder"]), actions=actions)

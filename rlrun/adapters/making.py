@@ -1,6 +1,5 @@
 """Building the Gymnasium environment that a config names."""
 
-import inspect
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
@@ -15,7 +14,13 @@ from gymnasium.wrappers import TimeLimit
 import rlrun.envs  # noqa: F401  Registers the built-in environments.
 from rlrun.adapters.checking import Checked, not_an_env
 from rlrun.adapters.fingerprints import code_fingerprint
-from rlrun.adapters.importing import check_arguments, find_named, import_named_module, load_class
+from rlrun.adapters.importing import (
+    check_arguments,
+    find_named,
+    import_named_module,
+    load_class,
+    signature_of,
+)
 from rlrun.adapters.two_players import TwoPlayers, game_classes
 from rlrun.config import EnvConfig
 from rlrun.errors import NoFrames, UserError, require_extra, suggest
@@ -110,7 +115,8 @@ def _find(config: EnvConfig) -> EnvSpec | Factory:
         return partial(Atari, name)
     spec = gymnasium.spec(name)
     if "box2d" in str(spec.entry_point):
-        require_extra("box2d", "Box2D", f"env.id={config.id}")
+        first = "Install SWIG and a C++ compiler, to build it with. "
+        require_extra("box2d", "Box2D", f"env.id={config.id}", first)
     return spec
 
 
@@ -123,7 +129,7 @@ def _check_call(source: EnvSpec | Factory, config: EnvConfig, kwargs: dict[str, 
     creator = _creator(source)
     if kwargs.get("render_mode") == "rgb_array":
         metadata = getattr(creator, "metadata", None)
-        parameters = inspect.signature(creator).parameters
+        parameters = signature_of(creator).parameters
         takes = "render_mode" in parameters or any(
             p.kind == p.VAR_KEYWORD for p in parameters.values()
         )

@@ -33,7 +33,7 @@ class Aggregate:
     seeds: int
 
     @classmethod
-    def of_one(cls, curve: Curve) -> "Aggregate":
+    def of_one(cls, curve: Curve) -> Aggregate:
         blank = np.full(len(curve.x), np.nan)
         return cls(curve.x, curve.y, blank, blank, np.ones(len(curve.x), int), 1)
 

@@ -23,11 +23,12 @@ def _row(path: Path) -> list[str]:
     try:
         runs, waiting = find_runs(path)
         records = [run.read_record() for run in runs]
-        statuses = Counter(map(_status, runs, records)) + Counter({"waiting": len(waiting)})
+        statuses = Counter(map(_status, runs, records, strict=True))
+        statuses += Counter({"waiting": len(waiting)})
         records += [Record(job.config, chosen=job.chosen) for job in waiting.values()]
         envs = [record.config["env"] for record in records]
         titles = [env["id"] if env["name"] == "gym" else env["name"] for env in envs]
-    except (UserError, LookupError, TypeError):
+    except UserError, LookupError, TypeError:
         return ["", "", "", "damaged", ""]
     chosen = [record.chosen or {} for record in records]
     keys = dict.fromkeys(key for given in chosen for key in given if key not in SHOWN_ELSEWHERE)

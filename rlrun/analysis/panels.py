@@ -48,7 +48,7 @@ class View:
     x: str
 
     @classmethod
-    def of(cls, environments: Sequence[EnvGroup], metric: str, x: str) -> "View":
+    def of(cls, environments: Sequence[EnvGroup], metric: str, x: str) -> View:
         if metric == "episode_return" and all(env.runs[0].is_game for env in environments):
             metric = "return_mean"  # Returns in self-play sum to zero.
         if metric in NAMED_VIEWS:

@@ -98,7 +98,7 @@ def rank(environment: EnvGroup, metric: str) -> Ranking:
     goal = (
         "near the reference controller" if environment.has_reference else f"at {threshold or 0:g}"
     )
-    rows = list(map(_summarise, groups, found))
+    rows = list(map(_summarise, groups, found, strict=True))
     method = f"interquartile mean of {metric} in finished runs' last evaluations."
     return Ranking(environment.title, None if threshold is None else goal, rows, notes, method)
 

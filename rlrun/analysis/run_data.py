@@ -56,7 +56,7 @@ class RunData:
             return self.record.threshold
         try:
             return float(self.settings["env.solved_return"])
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             return None
 
     def columns(self, table: Table) -> list[str]:

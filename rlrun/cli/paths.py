@@ -70,7 +70,7 @@ def path_and_changes(words: list[str]) -> tuple[Path | None, dict[str, Any]]:
     return Path(paths[0]) if paths else None, changes
 
 
-def load_trained(args: argparse.Namespace) -> "Trained":
+def load_trained(args: argparse.Namespace) -> Trained:
     path, changes = path_and_changes(args.words)
     folder = one_run(path)
 

@@ -34,7 +34,7 @@ class Blueprint:
     renders: bool = False
     learns_on_gpu: bool = False  # Which leaves the cores to the environment.
 
-    def for_evaluation(self, held_out: bool = True) -> "Blueprint":
+    def for_evaluation(self, held_out: bool = True) -> Blueprint:
         """Cut at the horizon. Unless `held_out` is false, `env.eval_kwargs` apply."""
         env, interface = self.config.env, self.interface
         limit = horizon(env.max_episode_steps, self.config.schedule.eval_max_steps)

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def draw_disc(
-    surface: "pygame.Surface", colour: Any, centre: tuple[float, float], radius: float
+    surface: pygame.Surface, colour: Any, centre: tuple[float, float], radius: float
 ) -> None:
     """With a smooth edge. pygame-ce has `aacircle`, and the pygame that may replace it does not."""
     surface.blit(*_disc(surface.get_size(), colour, centre, radius))
@@ -20,7 +20,7 @@ def draw_disc(
 @lru_cache(8)  # Some discs stand still.
 def _disc(
     room: tuple[int, int], colour: Any, centre: tuple[float, float], radius: float
-) -> tuple["pygame.Surface", tuple[int, int]]:
+) -> tuple[pygame.Surface, tuple[int, int]]:
     import pygame
 
     xs, ys = (
@@ -44,7 +44,7 @@ class DrawnEnv(gymnasium.Env):
         self.render_mode = render_mode
         self._clock: pygame.time.Clock | None = None
 
-    def draw(self, surface: "pygame.Surface") -> None:
+    def draw(self, surface: pygame.Surface) -> None:
         """Paint the present state over the whole surface, whatever its size."""
         raise NotImplementedError
 

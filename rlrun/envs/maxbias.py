@@ -37,7 +37,7 @@ class MaxBias(DrawnEnv):
         self.refresh_window()
         return self.state, 0.0, self.state == A, False, {}
 
-    def draw(self, surface: "pygame.Surface") -> None:
+    def draw(self, surface: pygame.Surface) -> None:
         import pygame
 
         width, height = surface.get_size()

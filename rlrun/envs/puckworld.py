@@ -78,7 +78,7 @@ class PuckWorld(DrawnEnv):
         self.refresh_window()
         return np.array((self.x, self.y, self.vx, self.vy, *self.target), np.float32)
 
-    def draw(self, surface: "pygame.Surface") -> None:
+    def draw(self, surface: pygame.Surface) -> None:
         width, height = surface.get_size()
         surface.fill((0, 0, 0))
         discs = ((self.target, (255, 140, 0), 0.075), ((self.x, self.y), (0, 140, 255), RADIUS))

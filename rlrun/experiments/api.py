@@ -46,14 +46,14 @@ class Run:
         assert self.record.final_return is not None
         return self.record.final_return
 
-    def table(self, name: Table) -> "pd.DataFrame":
+    def table(self, name: Table) -> pd.DataFrame:
         from rlrun.runs.tables import read_table
 
         if name not in get_args(Table):
             raise UserError(f"There is no table {name}. {suggest(name, get_args(Table))}")
         return read_table(RunFolder(self.path).table(name))
 
-    def policy(self, checkpoint: str = "last") -> "Policy":
+    def policy(self, checkpoint: str = "last") -> Policy:
         from rlrun.policies.policy import Policy, checkpoint_file
 
         return Policy.load(checkpoint_file(self.path, checkpoint), self.network)

@@ -38,7 +38,7 @@ class Architecture:
     @classmethod
     def fit(
         cls, config: Config, input_shape: list[int], input_scale: float, actions: int
-    ) -> "Architecture":
+    ) -> Architecture:
         network, agent = config.network, config.agent
         has_conv = network.kind == "cnn" and not network.module
         conv = network.conv if has_conv and isinstance(network.conv, list) else []
@@ -66,7 +66,7 @@ class Architecture:
         )
 
     @classmethod
-    def restore(cls, fields: dict[str, Any]) -> "Architecture":
+    def restore(cls, fields: dict[str, Any]) -> Architecture:
         return replace(cls(**fields), conv=[ConvLayer(**layer) for layer in fields["conv"]])
 
     def input_size(self, itemsize: int = 4) -> int:

@@ -1,6 +1,5 @@
 """Who chooses the actions in an episode: a network, chance, a user's rule, or two of these."""
 
-import inspect
 import math
 import random
 from collections.abc import Callable
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from rlrun.adapters.actions import Actions
+from rlrun.adapters.importing import signature_of
 from rlrun.adapters.interface import Interface
 from rlrun.agent.exploration import random_action
 from rlrun.agent.stalls import StallGuard
@@ -65,7 +65,7 @@ class Rule:
     """A user's function of the observation, and of the mask if it takes one."""
 
     def __init__(self, function: Callable[..., Any], actions: Actions) -> None:
-        parameters = inspect.signature(function).parameters.values()
+        parameters = signature_of(function).parameters.values()
         self._takes_mask = sum(p.default is p.empty or "mask" in p.name for p in parameters) > 1
         self._function, self._actions = function, actions
 

@@ -88,7 +88,7 @@ class Policy:
         self.reset()
 
     @classmethod
-    def load(cls, file: Path, module: ModuleFactory | None = None) -> "Policy":
+    def load(cls, file: Path, module: ModuleFactory | None = None) -> Policy:
         contents = load_checkpoint(file)
         if "trainer" in contents:
             raise UserError(

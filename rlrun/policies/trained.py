@@ -82,7 +82,7 @@ class Trained:
     notes: list[str]
 
     @classmethod
-    def load(cls, folder: RunFolder, checkpoint: str, changes: Mapping[str, Any]) -> "Trained":
+    def load(cls, folder: RunFolder, checkpoint: str, changes: Mapping[str, Any]) -> Trained:
         record = folder.read_record()
         config = _changed(record.config, changes)
         policy, found = load_trained_policy(folder.path, checkpoint), look_at(config, None)

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO
 
 from rlrun.errors import UserError
 
@@ -15,10 +15,8 @@ WAITS = (0.01, 0.03, 0.1, 0.3, 1, 3)  # Seconds.
 # How a network or a container's file system says that it has no locks, or cannot sync.
 UNSUPPORTED = (errno.ENOSYS, errno.ENOLCK, errno.ENOTSUP, errno.EOPNOTSUPP, errno.EINVAL)
 
-T = TypeVar("T")
 
-
-def patiently(action: Callable[[], T]) -> T:
+def patiently[T](action: Callable[[], T]) -> T:
     """Windows refuses a file for as long as another program has it open, as a reader may."""
     for wait in WAITS:
         try:

@@ -29,7 +29,7 @@ class Plan:
         return (path / PLAN_NAME).is_file()
 
     @classmethod
-    def read(cls, path: Path) -> "Plan":
+    def read(cls, path: Path) -> Plan:
         file = path / PLAN_NAME
         contents = read_json(file)
         jobs, chosen = contents.get("jobs"), contents.get("chosen", {})

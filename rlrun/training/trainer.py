@@ -237,7 +237,7 @@ class Trainer:
     def _limits(self) -> list[int | None]:
         return [self.config.schedule.total_steps, self.config.schedule.max_episodes]
 
-    def _open_events(self) -> "Events | None":
+    def _open_events(self) -> Events | None:
         if not self.config.tensorboard:
             return None
         from rlrun.runs.events import Events  # Loads pandas.

@@ -1,11 +1,9 @@
 """Each mistake gets a short message that names it, and leaves nothing behind."""
 
 import re
-from importlib.metadata import requires
 from pathlib import Path
 
 import pytest
-from packaging.requirements import Requirement
 
 from rlrun import errors
 from rlrun.errors import UserError
@@ -132,13 +130,6 @@ def test_text_that_the_terminal_cannot_show_is_escaped(monkeypatch):
     write_run(Path("run"), settings={"env.name": "学习"})
     monkeypatch.setitem(ENVIRONMENT, "PYTHONIOENCODING", "ascii")
     assert finish(start("compare", "run")).stdout.startswith(r"\u5b66\u4e60")
-
-
-def test_every_extra_can_be_installed_where_box2d_has_no_wheel():
-    needs = [Requirement(line) for line in requires("rlrun") if line.startswith("box2d")]
-    for version, wanted in (("3.13", True), ("3.14", False)):
-        here = {"extra": "all", "python_version": version, "python_full_version": f"{version}.0"}
-        assert any(need.marker.evaluate(here) for need in needs) == wanted
 
 
 def test_a_fault_in_the_users_environment_stays_their_exception():

@@ -257,3 +257,14 @@ def test_a_rule_that_cannot_be_compiled_is_named_with_its_line():
 
     with pytest.raises(UserError, match=r"cannot compile.*through_torch.*test_own_parts.py, line"):
         train("run", *case("Sign"), "agent.algorithm=through_torch")
+
+
+def test_annotations_may_name_what_is_never_imported():
+    Path("typed.py").write_text(
+        "from tests.cases import Sign\n"
+        "class Typed(Sign):\n"
+        "    def __init__(self, size: Absent = 1): pass\n"
+        "def rule(observation: Absent): return 0\n"
+    )
+    train("run", "env.id=typed:Typed", "agent.guide=typed:rule", "schedule.total_steps=300")
+    assert record("run")["guide_return"] is not None

@@ -118,7 +118,7 @@ class HillClimb(Scene, DrawnEnv):
         self.refresh_window()
         return self._observe(x, y), reward, self.ending is not None, False, info
 
-    def draw(self, surface: "pygame.Surface") -> None:
+    def draw(self, surface: pygame.Surface) -> None:
         from rlrun.envs.hillclimb.art.picture import draw
 
         draw(self, surface)

@@ -35,11 +35,11 @@ class Canvas:
         cos, sin = self.scale * math.cos(self.angle), self.scale * math.sin(self.angle)
         return self.origin[0] + x * cos - y * sin, self.origin[1] - x * sin - y * cos
 
-    def at(self, point: Point, angle: float = 0.0, zoom: float = 1.0) -> "Canvas":
+    def at(self, point: Point, angle: float = 0.0, zoom: float = 1.0) -> Canvas:
         return Canvas(self.surface, self.scale * zoom, self.pixel(point), self.angle + angle)
 
     @contextmanager
-    def smoothed(self, centre: Point, reach: float) -> Iterator["Canvas"]:
+    def smoothed(self, centre: Point, reach: float) -> Iterator[Canvas]:
         """Antialias what is drawn within `reach` of `centre`."""
         x, y = self.pixel(centre)
         radius = math.ceil(reach * self.scale)
