@@ -15,7 +15,7 @@ from gymnasium.envs.box2d.lunar_lander import heuristic
 import rlrun
 from benchmarks.timing import RLRUN, ROOT, measure, peer, print_header, print_row
 
-SEEDS = range(5, 10)  # Tuning saw 100 and up.
+SEEDS = range(10, 15)  # Tuning saw 100 and up.
 HIGHWAY_STEPS = 6000
 LANDER = "env.id=LunarLander-v3"
 

@@ -14,7 +14,7 @@ from benchmarks.suite import tasks
 from benchmarks.timing import peer, print_header, print_row
 
 SOLVED = 0.95
-SEEDS = range(5, 10)  # Tuning saw 0 to 4, and 100 and up.
+SEEDS = range(10, 15)  # Tuning saw 0 to 9, and 100 and up.
 GROUPS = {
     "core": tasks.CORE,
     "further": tasks.FURTHER,

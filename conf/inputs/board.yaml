@@ -3,5 +3,8 @@ defaults:
   - pictures
   - _self_
 agent:
+  lr: 2e-3
   n_step: 5
-  replay_capacity: 300_000
+  novelty_share: 0 # Boards seldom repeat, so there is little to count.
+schedule:
+  epsilon_decay_share: 0.2

@@ -5,11 +5,8 @@ defaults:
   - _self_
 agent:
   gamma: 0.93
-  lr: 2e-3
   n_step: 1
+  replay_capacity: 300_000
   # Nor are rewards hard to find.
   exploration_hold: 1
-  novelty_share: 0
   cautious_share: 0
-schedule:
-  epsilon_decay_share: 0.2

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
@@ -164,7 +163,8 @@ class Composer:
             numbers = list(islice(value.range(), MOST_JOBS + 1))
             if not 0 < len(numbers) <= MOST_JOBS:
                 raise UserError(f"{override.input_line} must have from 1 to {MOST_JOBS:,} values.")
-            span = Span(min(numbers), max(numbers), abs(value.step), log)
+            step = type(numbers[0])(value.step)
+            span = Span(min(numbers), max(numbers), abs(step), log)
             return Override(key, prefix, [Choice(repr(n), n) for n in numbers], True, span)
         singles = self.parse([f"{prefix}={text}" for text in override.sweep_string_iterator()])
         return Override(key, prefix, [single.choices[0] for single in singles], True)
@@ -215,13 +215,12 @@ class Composer:
 @contextmanager
 def _own_hydra(root: Path) -> Iterator[None]:
     """The caller may be a Hydra application itself."""
-    with _hydra_in_use, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", r"(?s).*Hydra 1\.5")  # For rlrun, not for its users.
+    with _hydra_in_use:
         theirs = GlobalHydra.instance().hydra
         GlobalHydra.instance().clear()
         try:
             Plugins.instance().register(UserFiles)
-            hydra.initialize_config_dir(str(root), "rlrun", version_base="1.3")
+            hydra.initialize_config_dir(str(root), "rlrun")
             yield
         finally:
             GlobalHydra.instance().clear()
@@ -233,7 +232,7 @@ def ask_hydra() -> None:
     """Have Hydra answer one of its own flags on the command line, such as --info."""
     os.environ["HYDRA_FULL_ERROR"] = "1"  # It then raises its errors instead of printing them.
     with _explaining_errors(), suppress(SystemExit):
-        hydra.main(str(CONF), "config", version_base="1.3")(print)()
+        hydra.main(str(CONF), "config")(print)()
 
 
 @contextmanager

@@ -36,7 +36,7 @@ class TorchApproximator(Approximator):
         bfloat16: bool = False,
     ) -> None:
         if network.architecture.conv:  # A user's own module may count on the usual layout.
-            network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+            network.to(memory_format=torch.channels_last)
         super().__init__(network.to(device).eval(), config)
         # glibc hands large blocks back to the system, to fault them in again at every update,
         # until it has seen one this large freed. That took a third of Pong's time.

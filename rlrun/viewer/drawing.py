@@ -24,7 +24,7 @@ def draw_env(env: gymnasium.Env) -> pygame.Surface:
         surface = pygame.Surface((width * HEIGHT // height, HEIGHT))
         inner.draw(surface)
         return surface
-    frame = np.atleast_3d(env.render())[:, :, :3]  # type: ignore[arg-type]
+    frame = np.atleast_3d(np.asarray(env.render()))[:, :, :3]
     is_fractions = frame.dtype.kind in "fb" and frame.max() <= 1
     pixels = np.ascontiguousarray(frame * 255.0 if is_fractions else frame, np.uint8)
     surface = pygame.surfarray.make_surface(

@@ -36,7 +36,7 @@ def test_it_gives_the_command_lines_run_and_leaves_the_process_as_it_was():
     expected = results(train("typed", *case("GlobalNumpy"), *OVERRIDES, "threads=2"))
     sys.path.remove(os.getcwd())  # noqa: PTH109
     before = process_state()
-    with hydra.initialize(version_base="1.3"):  # The caller's own, which must still be there.
+    with hydra.initialize():  # The caller's own, which must still be there.
         run = rlrun.train(*OVERRIDES, "threads=2", env=cases.GlobalNumpy, folder="called")
         assert hydra.compose(overrides=["+mine=1"]) == {"mine": 1}
     assert process_state() == before

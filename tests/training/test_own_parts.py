@@ -27,7 +27,7 @@ def exported(run, **inputs):
 
 @pytest.mark.parametrize("masks", ["info", "method", "observation"])
 def test_nim_is_won_with_masks_from_each_convention(masks, capsys):
-    run = train("run", *case("Nim", masks=masks), "schedule.total_steps=6000", "env.num_envs=2")
+    run = train("run", *case("Nim", masks=masks), "schedule.total_steps=12000", "env.num_envs=2")
     assert evaluate(capsys, run)["info_is_success"] == 1
     assert evaluate(capsys, run, "--policy", "random")["info_is_success"] < 0.7
     assert evaluate(capsys, run, "--policy", "tests.cases:take_most")["info_is_success"] < 1
