@@ -5,6 +5,6 @@ defaults:
 agent:
   lr: 2e-3
   n_step: 5
-  novelty_share: 0 # Boards seldom repeat, so there is little to count.
+  novelty_share: 0 # Random play already finds rewards.
 schedule:
   epsilon_decay_share: 0.2

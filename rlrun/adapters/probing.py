@@ -26,7 +26,6 @@ from rlrun.errors import StepError, UserError
 from rlrun.randomness import globals_put_back, seed_globals
 
 BOARD_STEPS = (30, 300)  # The fewest and the most. Between them, a twentieth of the run.
-OFTEN = 0.3  # Of the steps.
 PICTURES_REMEMBERED = 2  # Features of a whole picture would miss small movements.
 
 
@@ -36,7 +35,7 @@ class Findings(NamedTuple):
     max_episode_steps: int | None
     reward_threshold: float | None  # If it is the task that was registered.
     fingerprint: str | None
-    scores_often: bool  # On a board, many steps earn something other than the usual reward.
+    scoring_share: float  # Of random steps on a board, those with other than the usual reward.
 
 
 def look_at(config: Config, factory: Factory | None) -> Findings:
@@ -91,9 +90,9 @@ def _look_at(config: Config, factory: Factory | None) -> Findings:
         and (is_stock or thresholds.has_same_rules(registered, constants))
     )
     threshold = registered.reward_threshold if is_same_task else None
-    scores_often = max(Counter(rewards).values(), default=0) < (1 - OFTEN) * len(rewards)
+    scoring_share = 1 - max(Counter(rewards).values()) / len(rewards) if rewards else 0
     habits = trial.habits._replace(unrepeatable=frozenset(unrepeatable))
-    return Findings(interface, habits, limit, threshold, fingerprint, scores_often)
+    return Findings(interface, habits, limit, threshold, fingerprint, scoring_share)
 
 
 def _before_wrappers(env: gymnasium.Env) -> gymnasium.Env:

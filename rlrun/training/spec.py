@@ -22,6 +22,7 @@ from rlrun.randomness import globals_put_back
 from rlrun.training import budget
 
 TARGET_TAU, TARGET_SYNC_EVERY = 0.01, 250
+SELDOM, OFTEN = 0.02, 0.3  # Shares of random steps that score.
 WIDE_INPUT = 400  # With memory, such an input is no longer sparse, and its updates cost far more.
 
 
@@ -114,7 +115,9 @@ class SpecMaker:
             return "two_players" if is_flat else "two_player_board"
         if is_flat or not is_board(interface.encoder):
             return "numbers" if is_flat else "pictures"
-        return "scoring_board" if found.scores_often else "board"
+        if found.scoring_share < SELDOM:
+            return "sparse_board"
+        return "scoring_board" if found.scoring_share > OFTEN else "board"
 
     def _look(self, config: Config) -> Findings:
         network = config.network

@@ -1,12 +1,16 @@
 """Grids of codes."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
 from rlrun import load_policy
 from rlrun.adapters.boards import find_codes
 from rlrun.adapters.encoders import BoardEncoder
+from rlrun.config import Config, EnvConfig
 from rlrun.errors import UserError
+from rlrun.training.spec import Factories, SpecMaker
 from tests.hazards import Grid
 from tests.running import case, probe, record, rlrun, train
 
@@ -65,3 +69,22 @@ def test_the_user_can_say_that_it_is_no_board(otherwise, capsys):
 def test_a_board_that_is_asked_for_must_be_there():
     with pytest.raises(UserError, match=r"env\.board=true needs a grid"):
         rlrun(*case("Table"), "env.board=true")
+
+
+class Paying(Grid):
+    def __init__(self, every):
+        super().__init__()
+        self.every, self.lifetime = every, 0
+
+    def step(self, action):
+        observation, _, *rest = super().step(action)
+        self.lifetime += 1
+        return observation, float(self.lifetime % self.every == 0), *rest
+
+
+@pytest.mark.parametrize(
+    ("every", "inputs"), [(1000, "sparse_board"), (10, "board"), (2, "scoring_board")]
+)
+def test_a_boards_defaults_follow_how_often_random_play_scores(every, inputs):
+    maker = SpecMaker(Factories(env=partial(Paying, every)))
+    assert maker.inputs(Config(env=EnvConfig(id="__main__:Paying"))) == inputs
