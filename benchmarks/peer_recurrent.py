@@ -13,14 +13,15 @@ from benchmarks.suite.tasks import TASKS, score
 settings = json.loads(sys.argv[1])
 torch.set_num_threads(1)
 name, state = settings["task"], None
-model = RecurrentPPO("MlpLstmPolicy", gymnasium.make(f"suite/{name}"), seed=0, device="cpu")
+env = gymnasium.wrappers.FlattenObservation(gymnasium.make(f"suite/{name}"))
+model = RecurrentPPO("MlpLstmPolicy", env, seed=0, device="cpu")
 TASKS[name] = TASKS[name]._replace(episodes=20)
 
 
 def act(observation, reward):
     global state
     action, state = model.predict(
-        observation, None if reward is None else state, deterministic=True
+        env.observation(observation), None if reward is None else state, deterministic=True
     )
     return int(action)
 

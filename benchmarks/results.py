@@ -15,6 +15,7 @@ from rlrun.runs.folder import RunFolder
 ENVS = dict.fromkeys(
     ("puckworld", "puckworld_book", "cartpole", "mountaincar", "acrobot"), range(20, 40)
 )
+ENVS["cartpole"] = range(60, 80)
 ENVS["lunarlander"] = range(40, 60)
 EPISODES = range(10_000, 10_100)  # Those of `rlrun eval`.
 QUICK = ("schedule.eval_every=0", "schedule.eval_episodes=1")  # These do not change training.

@@ -5,5 +5,6 @@ env:
   solved_return: -11
 agent:
   gamma: 0.85
+  loss: huber # Or the target's unforeseeable jumps would swamp the rest.
 schedule:
   total_steps: 60_000

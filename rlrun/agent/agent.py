@@ -71,6 +71,7 @@ class Agent:
         self._sampler = sampler(replay, batch, config, seed)
         rows = replay.inputs, replay.masks
         observed = replay.inputs if observed is None else observed
+        self._observed = observed.shape[1]
         self._explorer = Explorer(config, actions, observed, replay.masks, seed)
         self._novelty = self._explorer.novelty
         can_stay = config.stay_persistence and not config.memory  # Which changes at every step.
@@ -182,7 +183,7 @@ class Agent:
             inputs = self.replay.spread_of_inputs()
             self._td.moments[td.FLAGS] = normalization.are_flags(inputs).all()
             if self.config.normalize_inputs:
-                normalization.rescale_inputs(networks, inputs, trained)
+                normalization.rescale_inputs(networks, inputs, trained, self._observed)
             self._next_input_scaling = 2 * self.replay.frames_seen
         if self.config.normalize_values:
             if self._td.moments[td.UPDATES]:

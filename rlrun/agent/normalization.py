@@ -15,6 +15,7 @@ from rlrun.networks.network import QNetwork
 
 PICTURE_SPREAD = 0.25
 FIRST_HEAD_SIZE = 0.1
+MANY_FLAGS, FLAGS_OF_FULL_SIZE = 24, 5
 
 
 def are_flags(inputs: np.ndarray) -> np.ndarray:
@@ -22,12 +23,20 @@ def are_flags(inputs: np.ndarray) -> np.ndarray:
     return ((inputs == inputs.min(0)) | (inputs == inputs.max(0))).all(0)
 
 
-def feature_scaling(inputs: np.ndarray, factors: np.ndarray) -> np.ndarray:
-    """Factors and offsets that standardise each column. One with two values becomes a flag."""
+def feature_scaling(
+    inputs: np.ndarray, factors: np.ndarray, observed: int | None = None
+) -> np.ndarray:
+    """Factors and offsets that standardise each column. One with two values becomes a flag.
+
+    Columns past the `observed` ones are memory.
+    """
     low, high = inputs.min(0).astype(float), inputs.max(0).astype(float)
     is_flag = are_flags(inputs)
     centres = np.where(is_flag, low, inputs.mean(0, float))
     spreads = np.where(is_flag, high - low, inputs.std(0, float))
+    if observed and observed > MANY_FLAGS and is_flag[:observed].all():
+        # Each of many flags is seldom set, and memory at its full size would drown them out.
+        spreads[observed:] *= math.sqrt(observed / FLAGS_OF_FULL_SIZE)
     factors = np.divide(1, spreads, out=factors.astype(float), where=spreads > 0)
     return np.array([factors, -centres * factors], np.float32)
 
@@ -41,7 +50,9 @@ def picture_scaling(inputs: np.ndarray, factors: np.ndarray) -> np.ndarray:
 
 
 @torch.no_grad()
-def rescale_inputs(networks: list[QNetwork], inputs: np.ndarray, trained: bool) -> None:
+def rescale_inputs(
+    networks: list[QNetwork], inputs: np.ndarray, trained: bool, observed: int | None = None
+) -> None:
     """Fit the scaling to a sample of inputs. Only a dense layer can follow a later change."""
     network, architecture = networks[0], networks[0].architecture
     if trained and architecture.module:
@@ -54,7 +65,8 @@ def rescale_inputs(networks: list[QNetwork], inputs: np.ndarray, trained: bool) 
     if is_picture and not trained:
         picture[:] = picture_scaling(main.flatten(1).numpy(), picture[0])
     if numbers is not None:
-        before, rest[:] = rest.copy(), feature_scaling(numbers.numpy(), rest[0])
+        before = rest.copy()
+        rest[:] = feature_scaling(numbers.numpy(), rest[0], None if is_picture else observed)
         if trained:
             _follow_inputs(networks, numbers, before, rest)
     for each in networks:

@@ -81,3 +81,11 @@ def test_numbers_beside_a_picture_are_scaled_again_and_q_is_kept():
     normalization.rescale_inputs([network], late, trained=True)
     assert (late[:, 9] * network.input_scaling[0, 9].item()).std() == pytest.approx(1)
     assert network(torch.from_numpy(late)).detach().numpy() == pytest.approx(before, rel=1e-4)
+
+
+@pytest.mark.parametrize(("flags", "size"), [(4, 1), (500, 0.1)])
+def test_memory_is_scaled_down_beside_many_flags(flags, size):
+    inputs = np.hstack([np.eye(flags), np.arange(flags)[:, None]])
+    factors, offsets = normalization.feature_scaling(inputs, np.ones(flags + 1), observed=flags)
+    assert (factors[:flags] == 1).all()
+    assert (inputs * factors + offsets)[:, -1].std() == pytest.approx(size)
