@@ -9,7 +9,7 @@ from rlrun.networks.rows import ONE, ZERO, f32, mean_of_rows
 
 # Huber's threshold, in deviations of the returns. A wide one would fit expectiles, whose mean is
 # not the mean return.
-KAPPA = f32(0.4)
+KAPPA = f32(0.1)
 
 
 @kernel
