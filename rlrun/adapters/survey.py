@@ -115,16 +115,23 @@ def drawn_once(
     ]
     with make() as env:
         again = play(env)
-        later = again.last
-        for seed in range(1, 2 + MORE_RESETS):
-            differing = [path for path in differing if later.get(path) == again.first.get(path)]
+        differing = [path for path in differing if again.last.get(path) == again.first.get(path)]
+        for seed in range(1, 1 + MORE_RESETS):
             if not differing:
                 break
             seeded_reset(env, seed)
             later = attributes.read(env)
+            # One cell of a new maze may be the same by chance, so its neighbours speak for it.
+            redrawn = {_kind(path) for path, was in again.first.items() if later.get(path) != was}
+            differing = [path for path in differing if _kind(path) not in redrawn]
     # With the rest of the same attribute, which may have been equal in these copies by chance.
     names = {path[:3] for path in differing}
     return {path: trial.first[path] for path in data if path[:3] in names}, again
+
+
+def _kind(path: attributes.Path) -> attributes.Path:
+    """The same for each item of a list."""
+    return *path[:2], *(key for key in path[2:] if isinstance(key, str))
 
 
 def _is_data(values: list[Any]) -> bool:

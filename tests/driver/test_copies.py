@@ -1,9 +1,14 @@
 """Every copy is the environment that the run trained on."""
 
+from types import SimpleNamespace
+
 import gymnasium
 import pytest
 
 from rlrun import load_policy
+from rlrun.config import Config, EnvConfig
+from rlrun.training.spec import Factories, make_spec
+from tests.cases import Sign
 from tests.running import evaluate, probe, record, results, rlrun, train
 from tests.simulators import FORMS, FarOff, steps_played
 
@@ -61,3 +66,18 @@ def test_clocks_counts_and_logs_do_not_make_a_resume_play_the_whole_run(capsys):
     rlrun("resume", run, "schedule.total_steps=1006")
     assert sum(steps_played().values()) < 300
     assert "not exact" not in capsys.readouterr().err
+
+
+class Maze(Sign):
+    """Each reset makes one of its many cells a wall."""
+
+    def reset(self, **options):
+        start = super().reset(**options)
+        self.cells = [SimpleNamespace(colour="white") for _ in range(200)]
+        self.cells[self.np_random.integers(200)].colour = "grey"
+        return start
+
+
+def test_a_maze_that_each_reset_draws_is_not_drawn_once():
+    spec = make_spec(Config(env=EnvConfig(id="__main__:Maze")), Factories(env=Maze))
+    assert not spec.interface.drawn
