@@ -45,14 +45,15 @@ def whole_process(*words, cores=2):
 
 
 def copies():
-    print_header("20,000 steps of 2 ms, on two cores", "a step", "1 copy", "8 copies", "sooner")
-    for computes in (False, True):
+    print_header("Steps of 2 ms, on two cores", "steps", "a step", "1 copy", "8 copies", "sooner")
+    for steps, computes in ((20_000, False), (100_000, False), (20_000, True)):
         job = "env.id=benchmarks.slow:cartpole", f"+env.kwargs.computes={computes}"
         one, eight = (
-            whole_process(*job, "schedule.total_steps=20000", f"env.num_envs={count}")[0]
+            whole_process(*job, f"schedule.total_steps={steps}", f"env.num_envs={count}")[0]
             for count in (1, 8)
         )
         print_row(
+            f"{steps:,}",
             "computes" if computes else "waits",
             f"{one:.0f} s",
             f"{eight:.0f} s",

@@ -44,11 +44,16 @@ def scaled(interface: Interface, config: Config, factory: Factory | None) -> Int
     return replace(interface, encoder=encoder)
 
 
+def scaling_steps(config: Config) -> int:
+    """One copy plays them all, so they are a twentieth of one copy's steps."""
+    return min(1000, max(100, config.schedule.total_steps // config.env.num_envs // 20))
+
+
 def _scaled_by_play(interface: Interface, config: Config, factory: Factory | None) -> Interface:
     encoder = interface.encoder
     mixed = encoder if isinstance(encoder, MixedEncoder) else None
     image, vector = picture_and_numbers(encoder)
-    steps, rows, peak = min(1000, max(100, config.schedule.total_steps // 20)), [], 0.0
+    steps, rows, peak = scaling_steps(config), [], 0.0
     with make_gym_env(config.env, factory) as env:
         attributes.put(env, interface.drawn)
         ranges = [(path, bounds(part)) for path, part in parts(env.observation_space)]

@@ -8,6 +8,7 @@ from dataclasses import replace
 from time import monotonic
 from typing import NamedTuple
 
+from rlrun.adapters.scaling import scaling_steps
 from rlrun.config import Config, horizon
 from rlrun.driver.driver import count_hosts
 from rlrun.errors import UserError, exits_as_errors
@@ -112,7 +113,7 @@ def _seconds(spec: RunSpec, config: Config, pace: Pace, total: int) -> float:
             10 * length, min(0.65 * total, max((5 * rounds + 40) * length, share * total))
         )
     alone = spec.habits.step_seconds * env.action_repeat
-    probed = min(1000, max(100, total // 20))
+    probed = scaling_steps(config)
     return (
         total * training + evaluated * max(pace.step, alone / min(env.num_envs, 4)) + probed * alone
     )
