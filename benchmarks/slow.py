@@ -16,7 +16,7 @@ import rlrun
 from benchmarks.timing import RLRUN, ROOT, measure, peer, print_header, print_row
 
 SEEDS = range(10, 15)  # Tuning saw 100 and up.
-HIGHWAY_STEPS = 9000
+HIGHWAY_STEPS = 16_000
 LANDER = "env.id=LunarLander-v3"
 
 
@@ -111,7 +111,7 @@ def highway():
     print_row("Stable-Baselines3", "20,000", f"{theirs:.0f}", f"{found['score']:.1f}")
     with tempfile.TemporaryDirectory() as folder:
         words = f"env.id={task}", f"schedule.total_steps={HIGHWAY_STEPS}", f"seed={SEEDS[0]}"
-        words += ("schedule.eval_every=0",)  # The peer has no evaluations on the way either.
+        words += "env.num_envs=8", "schedule.eval_every=0"  # The peer does not evaluate either.
         seconds = measure([*RLRUN, *words, f"hydra.run.dir={folder}"], cores=0).seconds
         scored = measure([*RLRUN, "eval", folder, "--episodes", 50, "--json"], cores=0).output
     print_row(
