@@ -5,6 +5,7 @@ env:
 agent:
   n_step: 1
   cut_returns: false
+  loss: mse
   huber_delta: 1
   advantage_learning: 0
   normalize_inputs: false

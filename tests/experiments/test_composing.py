@@ -75,6 +75,7 @@ def test_plain_turns_every_addition_off_and_either_kind_of_target_can_be_asked_f
     plain, old = agent("+recipe=plain"), FORMAT_1_BEHAVIOUR
     assert (old["agent"] | old["network"]).items() <= plain.items()
     assert (plain["n_step"], plain["loss"], plain["dueling"]) == (1, "mse", False)
+    assert planned("env=puckworld", "+recipe=plain")["agent"]["loss"] == "mse"
     targets = [plain, agent(), agent("schedule.target_sync_every=7")]
     targets += [agent("+recipe=plain", "agent.target_tau=0.5")]
     found = [(each["target_tau"], each["target_sync_every"]) for each in targets]
