@@ -1,9 +1,11 @@
 """Each mistake gets a short message that names it, and leaves nothing behind."""
 
 import re
+from importlib.metadata import requires
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 from rlrun import errors
 from rlrun.errors import UserError
@@ -130,6 +132,14 @@ def test_text_that_the_terminal_cannot_show_is_escaped(monkeypatch):
     write_run(Path("run"), settings={"env.name": "学习"})
     monkeypatch.setitem(ENVIRONMENT, "PYTHONIOENCODING", "ascii")
     assert finish(start("compare", "run")).stdout.startswith(r"\u5b66\u4e60")
+
+
+def test_all_can_be_installed_where_ale_and_onnx_runtime_have_no_builds():
+    needs = [Requirement(line) for line in requires("rlrun")]
+    for version, count in (("3.14", 2), ("3.15", 0)):
+        here = {"extra": "all", "python_version": version, "python_full_version": f"{version}.0"}
+        names = {need.name for need in needs if need.marker and need.marker.evaluate(here)}
+        assert len(names & {"ale-py", "onnxruntime"}) == count
 
 
 def test_a_fault_in_the_users_environment_stays_their_exception():
