@@ -13,6 +13,7 @@ from types import CodeType
 from typing import Any
 
 import numba
+import numpy as np
 from filelock import FileLock
 from numba.extending import intrinsic, register_jitable
 from platformdirs import user_cache_path
@@ -20,6 +21,7 @@ from platformdirs import user_cache_path
 # These two flags let sums vectorise. Full fastmath would also delete the checks for NaN.
 OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc", "contract"}}
 SCALARS = {int: numba.int64, float: numba.float64, bool: numba.boolean}
+ARGUMENT_BYTES = 8192  # An array takes under 100.
 OWN_SOURCE = Path(__file__).read_bytes()
 _compiling = Lock()
 
@@ -37,15 +39,21 @@ def inlined[F: Callable[..., Any]](function: F) -> F:
 def bind(function: Callable[..., Any], *fixed: Any) -> Callable[..., Any]:
     """`partial`, compiled for exactly the types of `fixed`.
 
-    Working out an array's type takes Numba as long as a small kernel runs. So every array is bound
+    Taking in a few arrays costs Numba as long as a small kernel runs. So every array is bound
     here, once, and only numbers are left to give at each call.
     """
     rest = list(inspect.signature(function).parameters.values())[len(fixed) :]
     if unbound := [parameter.name for parameter in rest if parameter.annotation not in SCALARS]:
         raise TypeError(f"{function.__name__} needs {', '.join(unbound)} to be bound.")
     scalars = numba.types.Tuple([SCALARS[parameter.annotation] for parameter in rest])
-    compiled = _compile(function, (numba.typeof(fixed), scalars))
-    return (lambda *numbers: compiled(fixed, numbers)) if rest else partial(compiled, fixed, ())
+    compiled = _compile(function, (numba.optional(numba.typeof(fixed)), numba.intp, scalars))
+    memory = np.zeros(ARGUMENT_BYTES, np.uint8)
+    address = memory.ctypes.data
+    compiled(fixed, address, (0,) * len(rest))
+    call = partial(compiled, None, address, ())
+    bound = (lambda *numbers: compiled(None, address, numbers)) if rest else call
+    vars(bound).update(fixed=fixed, memory=memory)  # The address alone would not keep them alive.
+    return bound
 
 
 def compile_failure(error: Exception) -> str:
@@ -57,8 +65,21 @@ def compile_failure(error: Exception) -> str:
 
 
 @intrinsic
-def _borrowed(typing: Any, arguments: Any) -> Any:
-    """The same values, with arrays that nobody counts references to. `bind` keeps them alive.
+def _store(typing: Any, arguments: Any, address: Any) -> Any:
+    """In Numba's own form, at that address."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        native = values[0].type
+        if context.get_abi_sizeof(native) > ARGUMENT_BYTES:
+            raise TypeError("Too many arrays are bound to one kernel.")
+        builder.store(values[0], builder.inttoptr(values[1], native.as_pointer()))
+
+    return numba.void(arguments.type, address), generate
+
+
+@intrinsic
+def _borrow(typing: Any, arguments: Any, address: Any) -> Any:
+    """What was stored there, with arrays that nobody counts references to.
 
     Counting is atomic, and on every view and call it would cost as much as a small network does.
     """
@@ -74,14 +95,19 @@ def _borrowed(typing: Any, arguments: Any) -> Any:
                 value = builder.insert_value(value, item, index)
             return value
 
-        return disown(arguments, values[0])
+        pointer = builder.inttoptr(values[1], context.get_value_type(arguments.type).as_pointer())
+        return disown(arguments.type, builder.load(pointer))
 
-    return arguments(arguments), generate
+    return arguments.type(arguments, address), generate
 
 
 def _entry(function: Callable[..., Any]) -> Callable[..., Any]:
-    def entry(fixed: tuple, numbers: tuple) -> Any:
-        return function(*_borrowed(fixed), *numbers)  # type: ignore[call-arg]
+    """One compilation serves both to bind the arguments, and to call with them."""
+
+    def entry(fixed: tuple | None, address: int, numbers: tuple) -> Any:
+        if fixed is not None:
+            return _store(fixed, address)  # type: ignore[call-arg]
+        return function(*_borrow(fixed, address), *numbers)  # type: ignore[call-arg]
 
     return entry
 

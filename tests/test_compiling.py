@@ -1,5 +1,7 @@
+import gc
 import subprocess
 import sys
+import weakref
 from pathlib import Path
 
 import numpy as np
@@ -37,6 +39,17 @@ def test_an_array_is_always_read_as_what_it_is():
         assert bind(corner, same)(1) == 3
     with pytest.raises(TypeError, match="needs array to be bound"):
         bind(corner)
+
+
+def test_a_bound_array_is_shared_and_lives_as_long_as_the_function():
+    array = np.zeros((2, 3))
+    read, watched = bind(corner, array), weakref.ref(array)
+    array[1, 0] = 7
+    del array
+    gc.collect()
+    assert watched() is not None and read(1) == 7
+    del read
+    assert watched() is None
 
 
 def start(*dtypes, cache="cache"):
