@@ -41,7 +41,7 @@ def test_the_page_on_extending_rlrun():
     network, using_it, rule, using_the_rule = blocks("extending.md", "python")
     Path("my_network.py").write_text(network)
     (words,) = commands(blocks("extending.md", "sh")[0])
-    rlrun(*words)
+    rlrun(*words, "schedule.fewest_updates=0")
     assert runpy.run_path(write("load.py", using_it))["policy"].act([0, 0, 0, 0]) in (0, 1)
     assert record("outputs/residual")["final_return"] > 50
     run = runpy.run_path(write("rule.py", rule + using_the_rule))["run"]

@@ -174,10 +174,8 @@ class Agent:
         return loss, q_mean
 
     def _rescale(self) -> None:
-        networks, trained = (
-            self.approximator.networks,
-            self.pretrained or self.approximator.updates > 0,
-        )
+        networks = self.approximator.networks
+        trained = self.pretrained or self.approximator.updates > 0
         is_due = self.replay.frames_seen >= self._next_input_scaling
         if is_due and (self.config.normalize_inputs or self._fits_huber):
             inputs = self.replay.spread_of_inputs()

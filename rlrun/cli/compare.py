@@ -5,8 +5,8 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from rlrun.cli.paths import named_or_newest
-from rlrun.cli.plot import add_shared_arguments, warn
+from rlrun.cli.paths import add_analysis_arguments, named_or_newest
+from rlrun.cli.plot import warn
 from rlrun.errors import UserError
 
 MIN_WIDTH = 40
@@ -14,7 +14,7 @@ SCORE = "return_mean"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_shared_arguments(parser)
+    add_analysis_arguments(parser)
     add, ranked_by = parser.add_argument, "rank by this column of eval.csv, highest first"
     add("--metric", default=SCORE, metavar="NAME", help=ranked_by)
     add("--out", type=Path, metavar="FILE", help="also write a .csv, .md or .tex")

@@ -13,19 +13,13 @@ if TYPE_CHECKING:
     from rlrun.policies.trained import Trained
 
 
-def add_paths_argument(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "paths",
-        nargs="*",
-        type=Path,
-        metavar="PATH",
-        help="a run, or a folder above runs (default: the newest run or sweep)",
-    )
-
-
-def add_label_argument(parser: argparse.ArgumentParser) -> None:
+def add_analysis_arguments(parser: argparse.ArgumentParser) -> None:
+    help = "a run, or a folder above runs (default: the newest run or sweep)"
+    parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help=help)
     help = "rename a configuration, a word of its label such as agent=dqn, or an environment"
     parser.add_argument("--label", action="append", default=[], metavar="OLD=NEW", help=help)
+    help = "one result across environments, from normalised scores"
+    parser.add_argument("--aggregate", action="store_true", help=help)
 
 
 def add_words_argument(parser: argparse.ArgumentParser, what: str, keys: str) -> None:

@@ -6,7 +6,7 @@ import re
 import sys
 from pathlib import Path
 
-from rlrun.cli.paths import add_label_argument, add_paths_argument, named_or_newest
+from rlrun.cli.paths import add_analysis_arguments, named_or_newest
 from rlrun.errors import UserError
 from rlrun.runs.folder import FIGURE_NAME
 
@@ -33,16 +33,8 @@ def baseline(text: str) -> tuple[str, float]:
     return name, float(score)
 
 
-def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
-    """With `compare`."""
-    add_paths_argument(parser)
-    add_label_argument(parser)
-    help = "one result across environments, from normalised scores"
-    parser.add_argument("--aggregate", action="store_true", help=help)
-
-
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_shared_arguments(parser)
+    add_analysis_arguments(parser)
     add = parser.add_argument
     add(
         "--metric",

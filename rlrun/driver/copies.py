@@ -98,10 +98,8 @@ class Copy(EnvAdapter):
                 innermost.env = self._witness = Witness(innermost.env)
         else:
             attributes.put(env, interface.learnt)
-        self._uses_globals, self._unrepeatable = (
-            interface.uses_globals,
-            blueprint.habits.unrepeatable,
-        )
+        self._uses_globals = interface.uses_globals
+        self._unrepeatable = blueprint.habits.unrepeatable
         is_apart = in_host or (interface.uses_globals and config.env.num_envs > 1)
         self._globals = OwnGlobals(env) if is_apart else None
         super().__init__(self._globals or env, config, interface, rows)
@@ -146,10 +144,8 @@ class Copy(EnvAdapter):
 
     def describe(self) -> Attributes:
         """Counts and logs as they are, and a checksum of each other attribute."""
-        described = {}
-        for path, value in attributes.read(
-            self._globals.env if self._globals else self.gym
-        ).items():
+        described, env = {}, self._globals.env if self._globals else self.gym
+        for path, value in attributes.read(env).items():
             data = marshal.dumps(value, 2)
             is_tally = attributes.tag_of(value) in ("scalar", "number", "list", "deque")
             is_kept = is_tally and len(data) <= LARGEST_KEPT

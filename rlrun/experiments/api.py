@@ -13,6 +13,7 @@ import numpy as np
 from rlrun.errors import UserError, suggest
 from rlrun.experiments.launch import Launch
 from rlrun.experiments.sweep import plan_run
+from rlrun.randomness import globals_put_back
 from rlrun.runs.folder import FIGURE_NAME, Record, RunFolder, Table
 from rlrun.training.job import Job, run_job
 from rlrun.training.observer import Observer
@@ -73,8 +74,6 @@ class _Calling(Observer):
         self._callback = callback
 
     def evaluated(self, row: dict[str, Any]) -> bool:
-        from rlrun.randomness import globals_put_back
-
         with globals_put_back():  # What the callback draws must not change the run.
             answer = self._callback and self._callback(dict(row))
         return isinstance(answer, bool | np.bool_) and bool(answer)
@@ -87,8 +86,6 @@ def train(
     callback: Callback | None,
     accept_edits: bool,
 ) -> Run:
-    from rlrun.randomness import globals_put_back
-
     keys = dict(zip(FACTORY_KEYS, factories, strict=True))
     named = [f"{key}='{_name_of(key, factory)}'" for key, factory in keys.items() if factory]
     for word in overrides:

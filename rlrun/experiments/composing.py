@@ -261,13 +261,8 @@ def _explain(error: Exception) -> str:
         key = unknown[1]
         if key == "search" or "kwargs." in key:
             return f"{key} is an addition, so it takes a plus: +{key}=..."
-        keys = [
-            *GROUPS,
-            *dict(flatten(_DEFAULTS)),
-            "env.kwargs",
-            "env.eval_kwargs",
-            "network.kwargs",
-        ]
+        mappings = "env.kwargs", "env.eval_kwargs", "network.kwargs"
+        keys = [*GROUPS, *dict(flatten(_DEFAULTS)), *mappings]
         if key not in keys:
             return (
                 f"There is no setting {key}. {suggest(key, keys, 'See them all: rlrun --cfg job')}"

@@ -30,10 +30,8 @@ def unfinished_jobs(path: Path, changes: Mapping[str, Any], accept_edits: bool) 
     make_spec, jobs = SpecMaker(), list[Job]()
 
     def add(folder: RunFolder, record: Record, config: Config, saved: dict[str, Any]) -> None:
-        for key, named in (
-            ("agent.guide", config.agent.guide),
-            ("env.opponent", config.env.opponent),
-        ):
+        functions = {"agent.guide": config.agent.guide, "env.opponent": config.env.opponent}
+        for key, named in functions.items():
             if named and ":" in named and not Path(named).exists():
                 load_function(named, key, own_only=True)
         job = Job(
@@ -51,12 +49,8 @@ def unfinished_jobs(path: Path, changes: Mapping[str, Any], accept_edits: bool) 
             add(folder, record, after, {} if starts_over else record.config)
     for folder, planned in waiting.items():
         record = Record(planned.config, chosen=planned.chosen)
-        add(
-            folder,
-            record,
-            changed(record, changes, folder.path),
-            {} if accept_edits else record.config,
-        )
+        after = changed(record, changes, folder.path)
+        add(folder, record, after, {} if accept_edits else record.config)
     return jobs
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import torch
@@ -15,7 +15,7 @@ from rlrun.networks.approximator import Approximator, Forward, Passes
 from rlrun.networks.architecture import LARGE_NETWORK, Architecture
 from rlrun.networks.autograd import TorchApproximator, torch_forward
 from rlrun.networks.compiled.approximator import CompiledApproximator, aligned, compiled_forward
-from rlrun.networks.compiled.layers import Layout, describe, share_weights
+from rlrun.networks.compiled.layers import describe, share_weights
 from rlrun.networks.graphs import GraphApproximator
 from rlrun.networks.network import QNetwork
 
@@ -33,39 +33,35 @@ def pick_device(name: str, architecture: Architecture) -> torch.device:
     return torch.device(name)
 
 
-def pick_precision(config: Config, architecture: Architecture) -> Literal["float32", "bfloat16"]:
-    if config.network.precision != "auto":
-        return config.network.precision
-    is_large = architecture.conv and architecture.parameter_count() > LARGE_NETWORK
-    device = pick_device(config.device, architecture)
-    return "bfloat16" if is_large and has_quick_bfloat16(device) else "float32"
-
-
 def has_quick_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return device.type == "cpu" and get_host_cpu_features().get("avx512bf16", False)
 
 
-def make_approximator(network: QNetwork, config: Config, passes: Passes) -> Approximator:
-    if layout := _compiled(network, config):
-        return CompiledApproximator(network, config.agent, passes, layout)
-    device = pick_device(config.device, network.architecture)
-    bfloat16 = pick_precision(config, network.architecture) == "bfloat16"
-    can_capture = device.type == "cuda" and not network.architecture.module
-    kind = GraphApproximator if can_capture else TorchApproximator
-    return kind(network, config.agent, passes, device, bfloat16)
+class Backend:
+    """Where a network learns, and in what precision."""
 
+    def __init__(self, network: QNetwork, config: Config) -> None:
+        self._network, self._config, architecture = network, config, network.architecture
+        self.device = pick_device(config.device, architecture)
+        self.precision = config.network.precision
+        if self.precision == "auto":
+            is_large = architecture.conv and architecture.parameter_count() > LARGE_NETWORK
+            is_quicker = is_large and has_quick_bfloat16(self.device)
+            self.precision = "bfloat16" if is_quicker else "float32"
+        suits_kernels = self.device.type == "cpu" and self.precision == "float32"
+        self._layout = describe(network) if suits_kernels else None
+        # The kernels' products are too small to share out. Dense updates are too short to pass on.
+        self.in_background = bool(config.threads > 1 and architecture.conv and self._layout)
 
-def _compiled(network: QNetwork, config: Config) -> Layout | None:
-    device = pick_device(config.device, network.architecture)
-    fits = device.type == "cpu" and pick_precision(config, network.architecture) == "float32"
-    return describe(network) if fits else None
-
-
-def learns_in_background(network: QNetwork, config: Config) -> bool:
-    """The kernels' products are too small to share out. Dense updates are too short to pass on."""
-    return bool(config.threads > 1 and network.architecture.conv and _compiled(network, config))
+    def approximator(self, passes: Passes) -> Approximator:
+        network, agent = self._network, self._config.agent
+        if self._layout:
+            return CompiledApproximator(network, agent, passes, self._layout)
+        can_capture = self.device.type == "cuda" and not network.architecture.module
+        kind = GraphApproximator if can_capture else TorchApproximator
+        return kind(network, agent, passes, self.device, self.precision == "bfloat16")
 
 
 def make_forward(network: QNetwork, inputs: np.ndarray) -> Forward:

@@ -68,10 +68,8 @@ class QNetwork(nn.Module):
         shape, stack = self.architecture.input_shape, self.architecture.stack
         if not self.architecture.extras:
             return inputs.reshape(-1, *shape), None
-        frames, size = (
-            inputs.reshape(-1, stack, inputs.shape[1] // stack),
-            math.prod(shape) // stack,
-        )
+        frames = inputs.reshape(-1, stack, inputs.shape[1] // stack)
+        size = math.prod(shape) // stack
         extras = frames[..., size:]
         if extras.dtype == torch.uint8:
             extras = extras.reshape(-1).clone().view(torch.float32)

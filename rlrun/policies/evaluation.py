@@ -55,10 +55,8 @@ class Evaluation:
         if self.repeats:
             self._distinct.add(hash((*episode.states, *episode.rewards, episode.score)))
         values = [value for value in episode.values if value is not None]
-        self._every_value, self._valued = (
-            self._every_value + sum(values),
-            self._valued + len(values),
-        )
+        self._every_value += sum(values)
+        self._valued += len(values)
         for name, value in episode.info.items():
             self._info[name].append(value)
         for predicted, realised in episode.predicted_and_realised(self._gamma):

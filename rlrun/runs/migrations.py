@@ -55,10 +55,8 @@ def upgrade_config(config: Values, version: int) -> Values:
     if version < 3:
         config = config | {name: config[name] | added for name, added in FORMAT_2_BEHAVIOUR.items()}
         config["derived"], code = {}, config.get("code", {})
-        for part, named in (
-            ("env", config["env"].get("id")),
-            ("network", config["network"].get("module")),
-        ):
+        names = {"env": config["env"].get("id"), "network": config["network"].get("module")}
+        for part, named in names.items():
             if part in code and str(named).startswith("__main__:"):
                 code[part] += UNKNOWN_CODE
     return config

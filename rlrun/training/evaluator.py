@@ -146,10 +146,8 @@ class Evaluator:
         schedule, seeds = self._schedule, self._seeds("contest", max(len(played.scores), HONEST))
         is_given = schedule.final_eval_episodes or schedule.eval_episodes
         passes = 2 + bool(self._config.agent.guide)
-        if (
-            not is_given
-            and self._spent + passes * played.steps > self._share(IN_ALL) * schedule.total_steps
-        ):
+        left = self._share(IN_ALL) * schedule.total_steps - self._spent
+        if not is_given and passes * played.steps > left:
             return False
         if self._interface.players == 2:
             lead = np.negative(self.scorer.play(self._greedy, seeds, opponent=earlier).scores)

@@ -12,7 +12,7 @@ from rlrun.agent.replay import Replay
 from rlrun.agent.schedules import Schedules
 from rlrun.driver.driver import Driver
 from rlrun.driver.history import History
-from rlrun.networks.devices import learns_in_background, make_approximator
+from rlrun.networks.devices import Backend
 from rlrun.networks.network import QNetwork
 from rlrun.policies.players import Rule
 from rlrun.process import StopRequest
@@ -29,12 +29,12 @@ class TrainingLoop:
         config, interface = spec.config, spec.interface
         self.config, self.schedules = config, Schedules(config)
         rows = interface.empty_rows(config.env.num_envs)
-        in_background = learns_in_background(network, config)
-        self.threads = config.threads - in_background  # Those that libraries may use.
-        self.agent = (BackgroundAgent if in_background else Agent)(
+        self.backend = backend = Backend(network, config)
+        self.threads = config.threads - backend.in_background  # Those that libraries may use.
+        self.agent = (BackgroundAgent if backend.in_background else Agent)(
             config.agent,
             network.architecture,
-            partial(make_approximator, network, config),
+            backend.approximator,
             Replay(config.agent, *rows, interface.encoder.stack),
             derive_seed(config.seed, "agent"),
             interface.observed(rows[0]),
@@ -49,7 +49,7 @@ class TrainingLoop:
         self.actions: list[int] = []
         self.greedy: list[int] = []
         # With what its wrappers have learnt by now.
-        self.blueprint = replace(spec.blueprint, learns_on_gpu=not network.value_scaling.is_cpu)
+        self.blueprint = replace(spec.blueprint, learns_on_gpu=backend.device.type != "cpu")
         self.history = History(partial(Driver, self.blueprint, rows, stop or StopRequest()))
 
     @property

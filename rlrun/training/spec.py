@@ -136,20 +136,18 @@ class SpecMaker:
             other = self._look(replace(config, env=env)).interface
         except UserError as error:
             raise UserError(str(error).replace("env.kwargs", "env.eval_kwargs")) from None
-        if (
-            len(
-                {
-                    (i.encoder.frame_shape[1:] or i.encoder.frame_size, i.actions.count)
-                    for i in (other, found.interface)
-                }
-            )
-            > 1
-        ):
+        if _sizes(other) != _sizes(found.interface):
             raise UserError("env.eval_kwargs must leave the observations and actions as they are.")
 
 
 def make_spec(config: Config, factories: Factories | None = None) -> RunSpec:
     return SpecMaker(factories)(config)
+
+
+def _sizes(interface: Interface) -> tuple:
+    """A board's planes are left out, as they follow from the codes that random play has shown."""
+    encoder = interface.encoder
+    return encoder.frame_shape[1:] or encoder.frame_size, interface.actions.count
 
 
 def _network_kind(config: Config, interface: Interface) -> Any:
@@ -161,11 +159,9 @@ def _fill_in_environment(config: Config, found: Findings) -> None:
     env, schedule, interface = config.env, config.schedule, found.interface
     config.network.kind, env.board = _network_kind(config, interface), is_board(interface.encoder)
     env.max_episode_steps = env.max_episode_steps or found.max_episode_steps
-    limits = (
-        horizon(env.max_episode_steps, schedule.eval_max_steps),
-        horizon(env.max_episode_steps, None),
-    )
-    if env.solved_return is None and limits[0] >= limits[1] and not env.eval_kwargs:
+    limit = env.max_episode_steps
+    is_cut_short = horizon(limit, schedule.eval_max_steps) < horizon(limit, None)
+    if env.solved_return is None and not (is_cut_short or env.eval_kwargs):
         env.solved_return = found.reward_threshold
         config.derived["env.solved_return"] = None
     if schedule.stop_when_solved and (env.solved_return is None or schedule.eval_every == 0):
@@ -201,9 +197,7 @@ def _fingerprints(spec: RunSpec) -> dict[str, str | None]:
     from rlrun.policies.policy import Policy, checkpoint_file, weights_fingerprint  # Loads torch.
     from rlrun.policies.trained import load_opponent
 
-    if (
-        config.init_from and Path(config.init_from).exists()
-    ):  # A run that has begun needs it no more.
+    if config.init_from and Path(config.init_from).exists():  # Once begun, a run can do without.
         found["init_from"] = weights_fingerprint(checkpoint_file(config.init_from))
     other = opponent or load_opponent(config.env.opponent, spec.interface)
     if isinstance(other, Policy):
@@ -227,12 +221,8 @@ def _fix_learning_rule(config: Config) -> None:
 
 
 def _check_network(spec: RunSpec) -> None:
-    network, encoder, factors = (
-        spec.config.network,
-        spec.interface.encoder,
-        spec.config.env.input_scale,
-    )
-    architecture = spec.architecture
+    network, architecture = spec.config.network, spec.architecture
+    encoder, factors = spec.interface.encoder, spec.config.env.input_scale
     architecture.conv_shapes()
     if factors and isinstance(encoder, VectorEncoder) and len(factors) != len(encoder.scales):
         raise UserError(

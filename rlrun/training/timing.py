@@ -67,8 +67,7 @@ def steps_in_time(spec: RunSpec, config: Config, began: float) -> int:
 
 def _measure(spec: RunSpec, seconds: float) -> Pace:
     """In a run that is then thrown away."""
-    from rlrun.agent.background import BackgroundAgent  # These load torch.
-    from rlrun.networks.devices import reproducibly
+    from rlrun.networks.devices import reproducibly  # These load torch.
     from rlrun.training import starting
     from rlrun.training.loop import TrainingLoop
 
@@ -89,7 +88,7 @@ def _measure(spec: RunSpec, seconds: float) -> Pace:
         loop.agent.wait()
         update = (monotonic() - began) / updates
     longest = loop.metrics.longest or loop.step // spec.config.env.num_envs
-    return Pace(step, update, isinstance(loop.agent, BackgroundAgent), longest)
+    return Pace(step, update, loop.backend.in_background, longest)
 
 
 def _seconds(spec: RunSpec, config: Config, pace: Pace, total: int) -> float:

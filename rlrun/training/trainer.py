@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from rlrun.adapters.spaces import describe
 from rlrun.errors import StepError, UserError
-from rlrun.networks.devices import pick_precision, reproducibly
+from rlrun.networks.devices import reproducibly
 from rlrun.policies.evaluation import Evaluation
 from rlrun.policies.trained import differing_copies
 from rlrun.process import Stopped, StopRequest
@@ -64,7 +64,7 @@ class Trainer:
         self.loop = TrainingLoop(self.spec, network, stop)
         try:
             record.device = str(network.value_scaling.device)
-            record.precision = pick_precision(self.config, network.architecture)
+            record.precision = self.loop.backend.precision
             self.evaluator = Evaluator(self.spec, self.loop, stop)
             self.keeper = Keeper(folder, self.loop, self.evaluator, self.spec.module())
             with self._naming_the_step():
@@ -185,14 +185,9 @@ class Trainer:
             log.finish()
         record.return_range = loop.metrics.returns if loop.metrics.episodes else None
         record.final_return, record.final_episodes = played.score, len(played.scores)
-        record.final_interval, record.threshold = (
-            played.interval(record.return_range),
-            played.threshold,
-        )
-        record.final_games, record.training_return = (
-            played.points() or None,
-            row.get("training_return"),
-        )
+        record.final_interval = played.interval(record.return_range)
+        record.threshold, record.final_games = played.threshold, played.points() or None
+        record.training_return = row.get("training_return")
         record.random_return, record.guide_return = by_chance.score, guide_return
 
     def _tell_of_empty_masks(self) -> None:

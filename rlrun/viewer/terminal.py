@@ -77,9 +77,8 @@ def play_against(trained: Trained, second: bool) -> None:
 
 def _ask(names: list[str], mask: np.ndarray) -> int:
     legal = {name: index for index, name in enumerate(names) if not mask.size or mask[index]}
-    while (
-        typed := input(f"Your move ({', '.join(legal)}; q quits): ").strip().lower()
-    ) not in legal:
+    prompt = f"Your move ({', '.join(legal)}; q quits): "
+    while (typed := input(prompt).strip().lower()) not in legal:
         if typed in ("q", "quit"):
             raise EOFError
         print(f"{typed!r} is not a legal move.")

@@ -1,6 +1,5 @@
 """Agent.act, on a network whose best action is known."""
 
-from functools import partial
 from itertools import groupby
 
 import numpy as np
@@ -12,7 +11,7 @@ from rlrun.agent.exploration import CYCLE
 from rlrun.agent.replay import Replay
 from rlrun.config import AgentConfig, Config
 from rlrun.networks.architecture import Architecture
-from rlrun.networks.devices import make_approximator
+from rlrun.networks.devices import Backend
 from rlrun.networks.network import QNetwork
 
 
@@ -26,7 +25,7 @@ def agent(actions=4, masks=None, rows=1, **settings):
     network.head.weight.data[:, 0], network.head.bias.data[:] = torch.arange(actions), 0
     masks = np.ones((rows, 0), bool) if masks is None else np.array([masks], bool)
     replay = Replay(config, np.ones((rows, 1), np.float32), masks, 1)
-    make = partial(make_approximator, network, Config(device="cpu", agent=config))
+    make = Backend(network, Config(device="cpu", agent=config)).approximator
     return Agent(config, network.architecture, make, replay, seed=0)
 
 

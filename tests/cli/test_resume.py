@@ -34,7 +34,8 @@ TINY_ATARI = ("agent.replay_capacity=300", "agent.batch_size=2", "schedule.train
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_saves_and_says_how_to_go_on(number):
-    overrides = ("env=cartpole", "schedule.total_steps=40000", "schedule.eval_every=0")
+    overrides = (*probe("Constant", length=5, delay=0.001), "schedule.total_steps=1200")
+    overrides += ("schedule.log_every=50", "schedule.eval_every=0", "schedule.eval_episodes=1")
     process = start(*overrides, "hydra.run.dir='my run'")
     wait_until(lambda: has_trained("my run"), process)
     process.send_signal(number)

@@ -9,7 +9,7 @@ from rlrun.config import Config
 from rlrun.networks.approximator import empty_passes
 from rlrun.networks.autograd import TorchApproximator
 from rlrun.networks.compiled.approximator import CompiledApproximator
-from rlrun.networks.devices import make_approximator
+from rlrun.networks.devices import Backend
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 KINDS = ["compiled", "autograd", pytest.param("cuda", marks=needs_cuda)]
@@ -22,7 +22,7 @@ def build(kind, network, config):
     if kind == "autograd":
         return TorchApproximator(network, config, passes, torch.device("cpu")), passes
     whole = Config(device="cpu" if kind == "compiled" else kind, agent=config)
-    approximator = make_approximator(network, whole, passes)
+    approximator = Backend(network, whole).approximator(passes)
     assert kind != "compiled" or isinstance(approximator, CompiledApproximator)
     return approximator, passes
 

@@ -73,6 +73,13 @@ def test_a_timed_run_prints_the_steps_that_repeat_it(capsys, monkeypatch):
         command(*case("Sign"), "schedule.minutes=1", steps)
 
 
+def test_the_trial_of_a_timed_run_steps_and_learns_and_leaves_nothing():
+    pace = timing._measure(plan_run(Launch(probe("Constant", length=2))).spec, 0.01)
+    assert pace.step > 0 and pace.update > 0
+    assert (pace.overlaps, pace.episode) == (False, 2)
+    assert not list(Path().iterdir())
+
+
 def test_a_run_of_hours_is_announced_with_the_remedy():
     spec = plan_run(Launch(case("Sign"))).spec
     assert timing.forecast(spec, 300_000) is None
