@@ -19,6 +19,7 @@ from rlrun.networks.compiled.tiles import empty_tiles
 from rlrun.networks.network import QNetwork
 
 CACHE_LINE = 64
+FEWEST_IN_A_BATCH = 4  # Rows to act on. Fewer are quicker one at a time.
 
 
 def aligned(*shape: int) -> np.ndarray:
@@ -51,11 +52,31 @@ def _unpacked(architecture: Architecture, raw: np.ndarray) -> tuple[np.ndarray, 
 def compiled_forward(
     architecture: Architecture, layout: Layout, weights: np.ndarray, raw: np.ndarray
 ) -> Forward:
+    outputs = np.zeros((layout.layers[-1]["outputs"], len(raw)), np.float32)
+    if len(raw) >= FEWEST_IN_A_BATCH:
+        passes = Passes(np.array([0]), raw[None], outputs[None], outputs)
+        return Forward(_predictor(architecture, layout, weights[None], passes)[0], outputs)
     inputs, unpacking = _unpacked(architecture, raw)
-    outputs = np.zeros((layout.layers[-1]["outputs"], len(inputs)), np.float32)
     units = aligned(unit_count(layout) + inputs.shape[1])
     work = units, _empty_patches(layout, 1), layout.tiling and empty_tiles(layout.tiling, 1)
     return Forward(unpacking(bind(forward.act, layout, weights, *work, inputs, outputs)), outputs)
+
+
+def _predictor(
+    architecture: Architecture, layout: Layout, weights: np.ndarray, passes: Passes
+) -> tuple[Callable[[], None], tuple[Inputs, forward.Pass, forward.Pass]]:
+    """What fills in the passes' outputs, and what it leaves for the backward pass."""
+    inputs, unpacking = _unpacked(architecture, passes.inputs)
+    kept, spare = (_empty_pass(layout, inputs.shape[1]) for _ in range(2))
+    sides = tuple(_empty_inputs(inputs[0], layout) for _ in range(2))
+    load = unpacking(bind(load_sides, layout, inputs, sides))
+    run = bind(forward.predict, layout, weights, passes.wanted, kept, spare, sides, passes.outputs)
+
+    def predict() -> None:
+        load()
+        run()
+
+    return predict, (sides[0], kept, spare)
 
 
 def _empty_patches(layout: Layout, batch: int) -> np.ndarray | None:
@@ -101,21 +122,13 @@ class CompiledApproximator(Approximator):
             config.max_grad_norm or math.inf,
             float(config.target_tau or 0),
         )
-        kept, spare = (_empty_pass(layout, config.batch_size) for _ in range(2))
-        inputs, unpacking = _unpacked(network.architecture, passes.inputs)
-        sides = tuple(_empty_inputs(raw, layout) for raw in inputs)
-        arrays = self._weights, passes.wanted, kept, spare, sides, passes.outputs
-        self._load = unpacking(bind(load_sides, layout, inputs, sides))
-        self._predict = bind(forward.predict, layout, *arrays)
-        self._update = bind(
-            backward.update, layout, self._optimiser, sides[0], kept, spare, passes.gradient
-        )
+        self._predict, work = _predictor(network.architecture, layout, self._weights, passes)
+        self._update = bind(backward.update, layout, self._optimiser, *work, passes.gradient)
 
     def forward(self, inputs: np.ndarray) -> Forward:
         return compiled_forward(self.online.architecture, self._layout, self._weights[0], inputs)
 
     def predict(self) -> None:
-        self._load()
         self._predict()
 
     def _step(self, lr: float) -> None:
