@@ -4,7 +4,7 @@ BIN = $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt
 # Some machines pin OpenBLAS to an old kernel, which halves its rate for every program alike.
 BENCH = env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m
-BENCHMARKS ?= suite memory slow two_players throughput commands analysis hillclimb small_pictures pong threads
+BENCHMARKS ?= suite memory slow two_players features throughput commands analysis hillclimb small_pictures pong threads
 
 .PHONY: run install test test-slow test-slurm lint bench ablation rejax pictures results pins
 
