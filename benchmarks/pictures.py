@@ -22,8 +22,8 @@ class Task(NamedTuple):
 MINATAR = f"env=gym env.id={minatar_games.__name__}"
 TASKS = {
     "Pong": Task("env=atari", range(4, 7), 30),
-    **{name: Task(f"{MINATAR}:{name}", range(3), 100) for name in minatar_games.GAMES},
-    "MinSeaquest10": Task(f"{MINATAR}:MinSeaquest schedule.minutes=10", range(3), 100),
+    **{name: Task(f"{MINATAR}:{name}", range(10, 13), 100) for name in minatar_games.GAMES},
+    "MinSeaquest10": Task(f"{MINATAR}:MinSeaquest schedule.minutes=10", range(10, 13), 100),
     "PuckWorld": Task("env=puckworld network=cnn", range(10, 15), 100),
     **{
         game: Task(f"env=atari env.id=ALE/{game}-v5", range(4, 5), 30)

@@ -23,6 +23,7 @@ from rlrun.training import budget
 
 TARGET_TAU, TARGET_SYNC_EVERY = 0.01, 250
 SELDOM, OFTEN = 0.02, 0.3  # Shares of random steps that score.
+SMALL_FRAME = 2000  # Bytes.
 WIDE_INPUT = 400  # With memory, such an input is no longer sparse, and its updates cost far more.
 
 
@@ -113,8 +114,11 @@ class SpecMaker:
         is_flat = _network_kind(config, interface) != "cnn"
         if interface.players == 2:
             return "two_players" if is_flat else "two_player_board"
-        if is_flat or not is_board(interface.encoder):
-            return "numbers" if is_flat else "pictures"
+        if is_flat:
+            return "numbers"
+        if not is_board(interface.encoder):
+            frame_bytes = interface.empty_rows(1)[0].nbytes // interface.encoder.stack
+            return "small_pictures" if frame_bytes <= SMALL_FRAME else "pictures"
         if found.scoring_share < SELDOM:
             return "sparse_board"
         return "scoring_board" if found.scoring_share > OFTEN else "board"
