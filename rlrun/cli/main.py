@@ -60,4 +60,7 @@ def main() -> None:
     except KeyboardInterrupt as stop:
         sys.exit(128 + (stop.args[0] if stop.args else signal.SIGINT))  # As shells have it.
     finally:
-        gc.freeze()  # Spares the interpreter one more pass over its objects as it exits.
+        # This spares the interpreter one more pass over its objects as it exits. But Triton, which
+        # an export loads, prints a page of warnings if any of its own are left.
+        if "triton" not in sys.modules:
+            gc.freeze()

@@ -128,6 +128,13 @@ def test_the_real_command_prints_one_line_and_fails():
     assert ended.stderr == "rlrun: env=cartpol is not a choice. Did you mean cartpole?\n"
 
 
+@pytest.mark.slow
+def test_the_real_export_prints_no_warnings(finished_run):
+    pytest.importorskip("onnxscript")
+    ended = finish(start("export", finished_run, "--out", "policy.onnx"))
+    assert (ended.returncode, ended.stderr) == (0, "")
+
+
 def test_text_that_the_terminal_cannot_show_is_escaped(monkeypatch):
     write_run(Path("run"), settings={"env.name": "学习"})
     monkeypatch.setitem(ENVIRONMENT, "PYTHONIOENCODING", "ascii")
