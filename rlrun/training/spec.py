@@ -117,8 +117,7 @@ class SpecMaker:
         if is_flat:
             return "numbers"
         if not is_board(interface.encoder):
-            frame_bytes = interface.empty_rows(1)[0].nbytes // interface.encoder.stack
-            return "small_pictures" if frame_bytes <= SMALL_FRAME else "pictures"
+            return "small_pictures" if interface.frame_bytes <= SMALL_FRAME else "pictures"
         if found.scoring_share < SELDOM:
             return "sparse_board"
         return "scoring_board" if found.scoring_share > OFTEN else "board"

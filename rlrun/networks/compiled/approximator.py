@@ -19,7 +19,7 @@ from rlrun.networks.compiled.tiles import empty_tiles
 from rlrun.networks.network import QNetwork
 
 CACHE_LINE = 64
-FEWEST_IN_A_BATCH = 4  # Rows to act on. Fewer are quicker one at a time.
+FEWEST_IN_A_BATCH = 4  # Rows to act on. From here on, a batch is no slower than one at a time.
 
 
 def aligned(*shape: int) -> np.ndarray:
@@ -54,7 +54,7 @@ def compiled_forward(
 ) -> Forward:
     outputs = np.zeros((layout.layers[-1]["outputs"], len(raw)), np.float32)
     if len(raw) >= FEWEST_IN_A_BATCH:
-        passes = Passes(np.array([0]), raw[None], outputs[None], outputs)
+        passes = Passes(np.array([0]), raw[None], outputs[None], gradient=np.empty(0))
         return Forward(_predictor(architecture, layout, weights[None], passes)[0], outputs)
     inputs, unpacking = _unpacked(architecture, raw)
     units = aligned(unit_count(layout) + inputs.shape[1])
