@@ -2,6 +2,7 @@
 
 import sys
 import time
+from functools import partial
 from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
@@ -109,6 +110,11 @@ def typical(speed, *arguments):
     return median(speed(*arguments) for _ in range(REPEATS))
 
 
+def extra_time(speed, off, on):
+    """The two take turns, since a machine's pace can drift by more than they differ."""
+    return median(speed(off) / speed(on) for _ in range(REPEATS)) - 1
+
+
 def main(names):
     training_speed(
         "env=cartpole", "agent.prioritized=true", "schedule.total_steps=1000"
@@ -127,20 +133,17 @@ def main(names):
         cells = f"{sb3:,.0f}", f"{dqn:,.0f}", f"{dqn / sb3:.1f}x"
         cells += f"{rejax:,.0f}", f"{ddqn:,.0f}", f"{ddqn / rejax:.1f}x"
         print_row(name, *cells, f"{ddqn * operations_a_step(workload) / peak:.0%}")
-    uniform = typical(rlrun_speed, WORKLOADS["small"])
-    prioritized = typical(rlrun_speed, WORKLOADS["small"], "agent.prioritized=true")
-    print(f"\nPriorities take {uniform / prioritized - 1:.0%} more time on small.")
-    masked, bare = (
-        typical(
-            training_speed,
-            "env.id=tests.cases:AlwaysLegal",
-            f"env.action_mask={way}",
-            "schedule.total_steps=50000",
-            "schedule.eval_every=0",
-        )
-        for way in ("auto", "none")
+    on_small = partial(rlrun_speed, WORKLOADS["small"])
+    priorities = extra_time(on_small, "agent.prioritized=false", "agent.prioritized=true")
+    print(f"\nPriorities take {priorities:.0%} more time on small.")
+    on_defaults = partial(
+        training_speed,
+        "env.id=tests.cases:AlwaysLegal",
+        "schedule.total_steps=50000",
+        "schedule.eval_every=0",
     )
-    print(f"Masks take {bare / masked - 1:.0%} more time, on the default settings.")
+    masks = extra_time(on_defaults, "env.action_mask=none", "env.action_mask=auto")
+    print(f"Masks take {masks:.0%} more time, on the default settings.")
 
 
 if __name__ == "__main__":
