@@ -23,7 +23,6 @@ from rlrun.training import budget
 
 TARGET_TAU, TARGET_SYNC_EVERY = 0.01, 250
 SELDOM, OFTEN = 0.02, 0.3  # Shares of random steps that score.
-SMALL_FRAME = 2000  # Bytes.
 WIDE_INPUT = 400  # With memory, such an input is no longer sparse, and its updates cost far more.
 
 
@@ -117,7 +116,7 @@ class SpecMaker:
         if is_flat:
             return "numbers"
         if not is_board(interface.encoder):
-            return "small_pictures" if interface.frame_bytes <= SMALL_FRAME else "pictures"
+            return "pictures"
         if found.scoring_share < SELDOM:
             return "sparse_board"
         return "scoring_board" if found.scoring_share > OFTEN else "board"

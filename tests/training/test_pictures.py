@@ -31,11 +31,6 @@ def test_pictures_get_their_own_defaults_unless_they_are_flattened_or_declined()
         assert (other.network.conv, other.network.hidden) == (None, [64, 64])
 
 
-@pytest.mark.parametrize(("side", "capacity"), [(10, 300_000), (48, 100_000)])
-def test_the_replay_holds_more_of_small_pictures(side, capacity):
-    assert config(*GRID, f"env.frame_size={side}").agent.replay_capacity == capacity
-
-
 @pytest.mark.parametrize(("steps", "every"), [(9000, 2), (300_000, 5), (10**7, 16)])
 def test_a_shorter_run_from_pictures_learns_more_often(steps, every):
     assert config(*GRID, f"schedule.total_steps={steps}").schedule.train_every == every
