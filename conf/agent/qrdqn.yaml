@@ -1,2 +1,3 @@
 algorithm: ddqn
 head: quantile
+advantage_learning: 0 # With it, this head leaves part of Taxi unlearnt.
