@@ -54,11 +54,6 @@ class Interface:
         flags = self.actions.count if self.mask_source else 0
         return np.zeros((count, encoder.stack * size), dtype), np.ones((count, flags), bool)
 
-    @property
-    def frame_bytes(self) -> int:
-        """Of one frame with its memory, as the replay stores it."""
-        return self.empty_rows(1)[0].nbytes // self.encoder.stack
-
     def observed(self, inputs: np.ndarray) -> np.ndarray:
         """The columns that tell what an environment shows, without what is remembered."""
         newest = inputs.shape[1] - inputs.shape[1] // self.encoder.stack

@@ -19,8 +19,8 @@ BYTES_A_UNIT = 4 * 5  # For each sample in a batch.
 def memory_needs(spec: RunSpec) -> dict[str, int]:
     """Bytes, by the setting that most decides them."""
     config, architecture = spec.config, spec.architecture
-    _, masks = spec.interface.empty_rows(1)
-    slot = replay_bytes(spec.interface.frame_bytes + masks.nbytes)
+    inputs, masks = spec.interface.empty_rows(1)
+    slot = replay_bytes(inputs.nbytes // architecture.stack + masks.nbytes)
     return {
         "agent.replay_capacity": slot * config.agent.replay_capacity,
         "agent.n_step": slot * 2 * config.env.num_envs * config.agent.n_step,
